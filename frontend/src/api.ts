@@ -1,0 +1,194 @@
+/** The plugin's routes. Every number is computed on the server; the tab only draws. */
+
+export type Axis = "epoch" | "step" | "samples" | "time";
+export type Per = "epoch" | "batch";
+export type Source = "logger" | "given" | "inferred" | "assumed" | "unknown";
+
+/** What the user can tell about a training. */
+export interface Given {
+  steps_per_epoch?: number;
+  batch_size?: number;
+  dataset_size?: number;
+  sub_epochs?: number;
+  step_counts?: "updates" | "epochs" | "samples";
+  /** Append this training to the sibling that it continues. */
+  join?: boolean;
+}
+
+/** Part of every POST: what was entered in the tab, by training. */
+export interface Query {
+  given?: Record<string, Given>;
+}
+
+/** A place on all axes; null is unknown. `time` is elapsed seconds, without pauses at restarts. */
+export type Position = Record<Axis, number | null>;
+
+/** GET status. Cheap: poll it. `?reload=1` also asks for a scan of the logdir now. */
+export interface Status {
+  /** Changes whenever the data does. */
+  version: string;
+  /** Bytes, during the first load. The other routes then give partial results. */
+  loading: { done: number; total: number } | null;
+  /** TensorBoard's --reload_interval in seconds; 0 means never. */
+  reload_interval: number;
+}
+
+export interface Training {
+  name: string;
+  /** Where `tb-epochs map` saves its settings. */
+  directory: string;
+  source: Source;
+  /** One sentence on where the epochs come from. */
+  evidence: string;
+  notices: string[];
+  /** No metrics, or placeholders only. */
+  empty: boolean;
+  splits: string[];
+  /** Its first and last train positions. */
+  start: Position;
+  end: Position;
+  planned_epochs: number | null;
+  /** Unix time of its last point, and the seconds of silence after which it counts as stopped. */
+  last_write: number | null;
+  patience: number;
+  restarts: Position[];
+  /** How many points its restarts abandoned. */
+  abandoned: number;
+  /** Each axis that it lacks: a sentence, and the fields that would supply it. */
+  missing: Partial<Record<Axis, { text: string; fields: (keyof Given)[] }>>;
+  /** The settings in force, from the tab, epochs.json and flags together. */
+  given: Given;
+  /** Why what was entered in the tab for it is ignored. */
+  given_error: string | null;
+  /** The sibling that ends just where this one starts: `given.join` appends it there. */
+  continues: string | null;
+  /** The trainings that were appended to this one; `join: false` on one undoes it. */
+  joined: string[];
+}
+
+export interface Metric {
+  name: string;
+  histogram: boolean;
+  /** "" for losses and scores, which come first; else the title of a collapsible group. */
+  group: string;
+  /** The group starts collapsed: parameter and gradient statistics. */
+  collapsed: boolean;
+  /** Why the chart is folded away. `repeats` names the metric that it repeats. */
+  folded: { reason: "repeats" | "constant" | "placeholder" | "counter"; repeats?: string } | null;
+  lower_is_better: boolean;
+  splits: string[];
+}
+
+/** POST overview, with a Query. */
+export interface Overview {
+  logdir: string;
+  /** The logdir does not exist (yet). */
+  logdir_missing: boolean;
+  /** The server's Unix time. */
+  now: number;
+  /** Files and records that were skipped, broken epochs.json files, missing drivers. */
+  notices: string[];
+  /** In natural order of names. */
+  trainings: Training[];
+  /** In order of display. The first is the default of the best-epochs table. */
+  metrics: Metric[];
+  /** `train` first. */
+  splits: string[];
+}
+
+export interface ChartQuery extends Query {
+  metric: string;
+  histogram?: boolean;
+  axis: Axis;
+  /** Drawn as lines of their own; at most 100. */
+  trainings: string[];
+  /** Drawn as a mean with a band, by the group's name; at most 100, with any number of members. */
+  groups?: Record<string, string[]>;
+  band?: "deviation" | "range";
+  hidden_splits?: string[];
+  /** A split that has only one of the two gives that one whatever is asked. */
+  per?: Per | "both";
+  /** The zoom. One point beyond each end comes too, so that lines reach the edges. */
+  range?: [number, number] | null;
+  /** The plot's width; at most 4,000. */
+  pixels: number;
+  log_x?: boolean;
+  /** The width of the smoothing window in axis units; 0 for none. */
+  smoothing?: number;
+  abandoned?: boolean;
+}
+
+/** One stream. A dense one is cut to the real lowest and highest point of each pixel column. */
+export interface Line {
+  /** A training's name, or a group's. */
+  training: string;
+  split: string;
+  per: Per;
+  /** Each abandoned stretch is a line of its own. */
+  abandoned: boolean;
+  /** Plain words for the tooltip, such as "mean of the epoch's batches"; "" if as logged. */
+  note: string;
+  /** The runs and tags that it was read from, at most 5, and how many there are. */
+  origins: { run: string; tag: string }[];
+  origin_count: number;
+  /** The axes on which its positions are not exact. */
+  estimated: Axis[];
+  /** Finite values only. `x` never falls; held-out batches of one evaluation share an x. */
+  x: number[];
+  y: number[];
+  /** Each point's place on each axis; null where the axis, or that point on it, is unknown. */
+  at: Record<Axis, (number | null)[] | null>;
+  /** With smoothing: the smoothed value at each x, from every point. */
+  smooth: number[] | null;
+  /** NaN and Inf, at most one of a kind per pixel column. */
+  marks: { x: number; value: "NaN" | "Inf" | "-Inf"; at: Position }[];
+  /** A group: `y` is the mean, and `members` says how many of its `size` have a value there. */
+  group: { low: number[]; high: number[]; members: number[]; size: number } | null;
+  /** A histogram: nine columns, from minimum to maximum; `y` is the fifth, the median. */
+  percentiles: number[][] | null;
+}
+
+/** POST chart, with a ChartQuery. POST csv takes the same, and gives every point as text/csv. */
+export interface Chart {
+  lines: Line[];
+  /** Trainings that have this metric, but no place for it on this axis. */
+  unplaced: string[];
+  /** The ends of epochs, when exactly one training is asked for; thinned to the pixels. */
+  boundaries: { x: number; epoch: number }[];
+}
+
+export interface BestQuery extends Query {
+  metric: string;
+  /** By default the metric's first held-out split, or else train. */
+  split?: string | null;
+  lower_is_better?: boolean | null;
+  trainings: string[];
+}
+
+export interface BestRow {
+  training: string;
+  value: number;
+  at: Position;
+  estimated: Axis[];
+  /** The last value; NaN and Inf come as text. */
+  last: number | "NaN" | "Inf" | "-Inf";
+  /** The best value minus the train value at the same place. */
+  gap: number | null;
+  /** After the best point this split got worse, while train went on improving. */
+  overfits: boolean;
+  /** By `Best.others`: the split's other losses and scores at the same place. */
+  others: (number | null)[];
+}
+
+/** POST best, with a BestQuery. The best training comes first. */
+export interface Best {
+  split: string;
+  lower_is_better: boolean;
+  others: string[];
+  rows: BestRow[];
+}
+
+/** Any refusal is a 4xx with this body. */
+export interface Refusal {
+  error: string;
+}

@@ -1,0 +1,19 @@
+"""An Epochs tab for TensorBoard, and its companion logger."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tb_epochs_plugin.logger import EpochLogger
+    from tb_epochs_plugin.table import load
+
+__all__ = ["EpochLogger", "load"]
+
+# TensorBoard imports this package at every start, so the names load on first use.
+_HOMES = {"EpochLogger": "logger", "load": "table"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

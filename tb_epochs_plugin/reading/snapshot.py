@@ -1,0 +1,54 @@
+"""What reading hands on: the contents of a logdir at one moment. Nothing here ever changes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+GIVEN_FILE = "epochs.json"
+# A histogram is kept as these percentiles: the extremes, the median, and half-deviation steps.
+PERCENTILES = (0.0, 6.68, 15.87, 30.85, 50.0, 69.15, 84.13, 93.32, 100.0)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Points:
+    """The values of one tag in one file, in write order. Never empty."""
+
+    step: NDArray[np.int64]
+    wall_time: NDArray[np.float64]
+    order: NDArray[np.uint32]  # the record's number in its file
+    # float32 where every value was stored so, else float64. A histogram is a row of PERCENTILES.
+    value: NDArray[np.floating]
+
+
+@dataclass(frozen=True, slots=True)
+class Payload:
+    """The bytes of one of our logger's mapping records."""
+
+    wall_time: float
+    content: bytes
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class EventFile:
+    """One file. It stays the same object from snapshot to snapshot until its content changes."""
+
+    run: str  # as TensorBoard names it, with `/`: `.` for the root
+    name: str
+    scalars: Mapping[str, Points]  # by tag, in order of first appearance
+    histograms: Mapping[str, Points]
+    payloads: tuple[Payload, ...]
+    purge_step: int | None  # the step of its first SessionLog.START, by which a writer restarts
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Snapshot:
+    """A logdir. It stays the same object until something in it changes."""
+
+    files: tuple[EventFile, ...]  # sorted by run and name
+    given_files: Mapping[str, bytes]  # the content of each GIVEN_FILE, by its directory's run name
+    notices: tuple[str, ...]  # what was skipped: sentences that name the file and the cause
+    missing: tuple[str, ...]  # the roots that do not exist

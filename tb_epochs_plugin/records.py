@@ -1,0 +1,92 @@
+"""The mapping record, which ties steps to epochs and samples. Shared by logger and reader.
+
+docs/format.md describes how records and values are laid out in event files.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+from dataclasses import asdict, dataclass, fields
+from typing import Any
+
+VERSION = 1
+PLUGIN_NAME = "epochs"
+
+RECORD_TAG = "_epochs/record"  # a string: one `Start` or `EpochEnd`, as JSON
+SAMPLES_TAG = "_epochs/samples"  # an int64: the samples seen at this step
+STEP_TAG = "_epochs/step"  # an int64 beside a held-out batch: the training's step
+BATCH_PREFIX = "batch/"
+EPOCH_PREFIX = "epoch/"
+
+
+@dataclass(frozen=True)
+class Start:
+    """Opens every file. An attempt is one logger's life; its files differ only in `split`."""
+
+    training: str  # a random id, kept by every resume
+    split: str
+    attempt: int  # from 1; larger than that of each earlier attempt of this training
+    epoch: float  # epochs completed when the epoch under way began,
+    epoch_step: int  # with the step
+    epoch_samples: int  # and the samples of that moment
+    step: int  # where this attempt starts
+    samples: int
+    # A resume keeps the events of `parent` up to `parent_time`, and abandons its later ones.
+    parent: int | None = None
+    parent_time: float | None = None
+    sub_epochs: int = 1
+    epochs: float | None = None  # how many are planned
+    dataset_size: int | None = None  # the length of a whole epoch in samples
+    steps_per_epoch: int | None = None  # or in steps
+
+
+@dataclass(frozen=True)
+class EpochEnd:
+    """Follows the values of a finished epoch or sub-epoch, in the train split's file."""
+
+    epoch: float
+    step: int
+    samples: int
+
+
+Record = Start | EpochEnd
+_KINDS: dict[str, type[Record]] = {"start": Start, "epoch_end": EpochEnd}
+_JSON_TYPES = {"str": (str,), "int": (int,), "float": (int, float), "None": (type(None),)}
+_POSITIVE = ("sub_epochs", "dataset_size", "steps_per_epoch")
+
+
+class RecordError(ValueError):
+    """A record that this release cannot read."""
+
+
+def encode(record: Record) -> bytes:
+    """Return the bytes that are stored for `record`."""
+    kind = next(name for name, kind in _KINDS.items() if isinstance(record, kind))
+    return json.dumps({"version": VERSION, "kind": kind, **asdict(record)}).encode()
+
+
+def decode(payload: bytes) -> Record:
+    """Return the record in `payload`, or raise RecordError. Unknown fields are ignored."""
+    try:
+        content = json.loads(payload)
+        version = content["version"]
+        if version <= VERSION:
+            kind = _KINDS[content["kind"]]
+            known = [field for field in fields(kind) if field.name in content]
+            return kind(**{f.name: _checked(f.name, str(f.type), content[f.name]) for f in known})
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
+        raise RecordError(f"a mapping record is malformed ({error})") from error
+    raise RecordError(
+        f"written in format {version}, but this release reads up to format {VERSION}: "
+        "upgrade tb-epochs-plugin"
+    )
+
+
+def _checked(name: str, annotation: str, value: Any) -> Any:
+    if not any(type(value) in _JSON_TYPES[part] for part in annotation.split(" | ")):
+        raise TypeError(f"{name} must be {annotation}")
+    least = -math.inf if name == "parent_time" else int(name in _POSITIVE)
+    if isinstance(value, int | float) and not least <= value < 2**63:
+        raise ValueError(f"{name} is out of range")
+    return value
