@@ -1,0 +1,1 @@
+"""Bytes to numpy columns, incrementally. This stage knows no trainer."""
