@@ -1,0 +1,137 @@
+"""What earlier attempts left in a directory, and where the next one writes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import count, islice
+from pathlib import Path
+from typing import Any
+
+from tensorboard.compat.proto import event_pb2
+
+from tb_epochs_plugin import records
+from tb_epochs_plugin.logger.batch import TRAIN
+from tb_epochs_plugin.logger.framing import events_in
+from tb_epochs_plugin.logger.progress import Progress
+from tb_epochs_plugin.logger.state import State
+
+_OPENING_EVENTS = 3  # the file's version, the Start record and SessionLog.START
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where an attempt writes."""
+
+    number: int  # of the training in its directory, from 1
+    attempt: int
+
+    def run(self, split: str) -> str:
+        """Return a directory name that any file system takes, and no other split has."""
+        name = re.sub(r'[%#/\\:*?"<>|]|^\.|[. ]$', lambda found: f"%{ord(found[0]):02X}", split)
+        return name if self.number == 1 else f"{name}#{self.number}"
+
+
+def next_place(logdir: Path, state: State) -> Place:
+    """Return the runs that hold the training of `state`, or else the first that are free."""
+    taken = _train_files(logdir)
+    parent = state.attempt or 0
+    for number, files in taken.items():
+        attempts = [start.attempt for start in _starts(files) if start.training == state.training]
+        if attempts:
+            # A file whose Start was lost to a crash still tells its attempt by its name.
+            return Place(number, max(parent, *attempts, *map(_named_attempt, files)) + 1)
+    return Place(next(number for number in count(1) if number not in taken), parent + 1)
+
+
+def file_name(attempt: int, wall_time: float) -> str:
+    """Stock TensorBoard reads a run's files by name, so the attempt comes before the time."""
+    return f"events.out.tfevents.{attempt:06d}.{int(wall_time)}.epochs"
+
+
+def state_after(logdir: Path, epoch: int, step: int | None) -> dict[str, Any] | None:
+    """Return the state of the latest training that finished `epoch`, at `step` if that is given.
+
+    This serves trainers whose checkpoints have no room for the logger's state.
+    """
+    for number, files in sorted(_train_files(logdir).items(), reverse=True):
+        attempts = {start.attempt: path for start, path in _starts(files).items()}
+        for start, wall_time, end in _epoch_ends(attempts):
+            if end.epoch == epoch and step in (None, end.step):
+                return State(
+                    training=start.training,
+                    attempt=start.attempt,
+                    time=wall_time,
+                    progress=Progress(epoch, end.step, end.samples, end.step, end.samples),
+                    counts_samples=end.samples > 0,
+                    ends_epochs=True,
+                    eval_batches=_eval_batches(logdir, Place(number, 0), start.training, end.step),
+                ).to_dict()
+    return None
+
+
+def _train_files(logdir: Path) -> dict[int, list[Path]]:
+    """Return the event files of each train run, whoever wrote them, by the training's number."""
+    found: dict[int, list[Path]] = {}
+    for path in sorted(logdir.glob(f"{TRAIN}*/*tfevents*")):
+        if match := re.fullmatch(rf"{TRAIN}(?:#([1-9][0-9]*))?", path.parent.name):
+            found.setdefault(int(match[1] or 1), []).append(path)
+    return found
+
+
+def _named_attempt(path: Path) -> int:
+    match = re.fullmatch(r"events\.out\.tfevents\.([0-9]+)\.[0-9]+\.epochs", path.name)
+    return int(match[1]) if match else 0
+
+
+def _starts(files: list[Path]) -> dict[records.Start, Path]:
+    return {
+        record: path
+        for path in files
+        for _, record in _records(path, _OPENING_EVENTS)
+        if isinstance(record, records.Start)
+    }
+
+
+def _records(path: Path, limit: int | None = None) -> Iterator[tuple[float, records.Record]]:
+    for event in _events_with(records.RECORD_TAG, path, limit):
+        for value in event.summary.value:
+            if value.tag == records.RECORD_TAG:
+                with suppress(records.RecordError):
+                    yield event.wall_time, records.decode(value.tensor.string_val[0])
+
+
+def _events_with(tag: str, path: Path, limit: int | None = None) -> Iterator[Any]:
+    needle = tag.encode()
+    with suppress(OSError):
+        for event in islice(events_in(path), limit):
+            if needle in event:
+                yield event_pb2.Event.FromString(event)
+
+
+def _epoch_ends(
+    attempts: dict[int, Path],
+) -> Iterator[tuple[records.Start, float, records.EpochEnd]]:
+    """Yield the ends of epochs that no resume abandoned, from the last attempt back."""
+    attempt: int | None = max(attempts, default=None)
+    until: float | None = None
+    while attempt is not None and attempt in attempts:
+        (_, start), *rest = _records(attempts.pop(attempt))
+        assert isinstance(start, records.Start)
+        for wall_time, end in rest:
+            if isinstance(end, records.EpochEnd) and (until is None or wall_time <= until):
+                yield start, wall_time, end
+        attempt, until = start.parent, start.parent_time
+
+
+def _eval_batches(logdir: Path, place: Place, training: str, step: int) -> dict[str, int]:
+    """Return how many batches each held-out split had written by the training's `step`."""
+    counts = {}
+    for start, path in _starts(sorted(logdir.glob("*/*tfevents*"))).items():
+        if start.training == training and path.parent.name == place.run(start.split):
+            for event in _events_with(records.STEP_TAG, path) if start.split != TRAIN else ():
+                if event.summary.value[-1].tensor.int64_val[0] <= step:
+                    counts[start.split] = event.step
+    return counts

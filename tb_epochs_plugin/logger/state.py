@@ -1,0 +1,92 @@
+"""Everything that a resume needs, and its form as plain data in a checkpoint."""
+
+from __future__ import annotations
+
+import math
+import uuid
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import asdict, dataclass, field
+from numbers import Real
+from typing import Any
+
+from tb_epochs_plugin.logger.progress import Progress, count
+from tb_epochs_plugin.logger.sketch import Sketch
+from tb_epochs_plugin.logger.tally import Tally
+
+VERSION = 1
+
+
+@dataclass
+class State:
+    """The events that belong to a state are those of `attempt` up to `time`, and its parents'."""
+
+    training: str = field(default_factory=lambda: uuid.uuid4().hex)
+    attempt: int | None = None
+    time: float | None = None
+    sub_epochs: int = 1
+    progress: Progress = field(default_factory=Progress)
+    counts_samples: bool = True  # False once a step's samples were not told
+    ends_epochs: bool = False  # whether the loop has ever called `end_epoch`
+    overshoot: int = 0  # the samples by which the last step of an epoch passed `dataset_size`
+    train: Tally = field(default_factory=Tally)  # the epoch under way
+    update: Tally = field(default_factory=Tally)  # the micro-batches since the last step,
+    update_samples: int = 0  # and their samples
+    evaluations: dict[str, Tally] = field(default_factory=dict)  # those open, by split
+    eval_batches: dict[str, int] = field(default_factory=dict)  # the count so far, by split
+
+    def to_dict(self) -> dict[str, Any]:
+        content = asdict(self)
+        return {"version": VERSION, **content.pop("progress"), **content}
+
+
+def resumed(resume: Mapping[str, Any] | None, sub_epochs: int) -> State:
+    """Return the state that the logger's `resume` argument stands for."""
+    if resume is None:
+        return State(sub_epochs=sub_epochs)
+    if not isinstance(resume, Mapping):
+        raise TypeError(f"resume must be a dict or None, not {type(resume).__name__}")
+    state = _restored(resume) if "version" in resume else _adopted(resume, sub_epochs)
+    if state.sub_epochs != sub_epochs:
+        raise ValueError(f"sub_epochs is {sub_epochs}, but was {state.sub_epochs} in resume")
+    return state
+
+
+def _adopted(position: Mapping[str, Any], sub_epochs: int) -> State:
+    if position and not {"epoch", "step"} <= set(position) <= {"epoch", "step", "samples"}:
+        raise ValueError(
+            "resume must come from state_dict(), or hold epoch, step and optionally samples; "
+            f"it holds {', '.join(map(str, position))}"
+        )
+    epoch = position.get("epoch", 0)
+    if not isinstance(epoch, Real) or not 0 <= float(epoch) < math.inf:
+        raise ValueError(f"resume's epoch must be a number from 0, not {epoch!r}")
+    step = count("resume's step", position.get("step", 0))
+    samples = count("resume's samples", position.get("samples", 0))
+    return State(
+        sub_epochs=sub_epochs,
+        progress=Progress(float(epoch), step, samples, step, samples),
+        counts_samples=bool(samples) or not (step or epoch),
+    )
+
+
+def _restored(saved: Mapping[str, Any]) -> State:
+    content = deepcopy(dict(saved))
+    try:
+        version = content.pop("version")
+        if version <= VERSION:
+            numbers = {name: content.pop(name) for name in vars(Progress())}
+            for name in ("step", "samples", "epoch_step", "epoch_samples"):
+                numbers[name] = count(name, numbers[name])
+            content["progress"] = Progress(**numbers)
+            content["train"] = _tally(content["train"])
+            content["update"] = _tally(content["update"])
+            content["evaluations"] = {s: _tally(t) for s, t in content["evaluations"].items()}
+            return State(**content)
+    except (KeyError, TypeError, AttributeError) as error:
+        raise ValueError(f"resume is not what state_dict() returned ({error!r})") from error
+    raise ValueError(f"resume was saved in the newer format {version}: upgrade tb-epochs-plugin")
+
+
+def _tally(content: Mapping[str, Any]) -> Tally:
+    return Tally(content["sums"], {name: Sketch(**s) for name, s in content["sketches"].items()})

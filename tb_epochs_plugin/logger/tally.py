@@ -1,0 +1,40 @@
+"""The running means of an epoch, an evaluation or the micro-batches of a step."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from tb_epochs_plugin.logger.batch import Batch
+from tb_epochs_plugin.logger.sketch import Sketch
+
+
+@dataclass
+class Tally:
+    """Each metric's weighted total and weight, in float64. All fields are plain data."""
+
+    sums: dict[str, list[float]] = field(default_factory=dict)
+    sketches: dict[str, Sketch] = field(default_factory=dict)
+
+    def add(self, batch: Batch) -> None:
+        """Add the values of `batch` to the means."""
+        sums, weights = self.sums, batch.weights
+        samples = 1 if batch.samples is None else batch.samples
+        for name, value in batch.values.items():
+            weight = weights.get(name, samples)
+            if weight is None:
+                sums[name] = [value, 1]
+            elif not weight:
+                continue  # the mean of an empty batch is often NaN, and means nothing
+            elif (pair := sums.get(name)) is None:
+                sums[name] = [value * weight, weight]
+            else:
+                pair[0] += value * weight
+                pair[1] += weight
+
+    def add_per_sample(self, batch: Batch) -> None:
+        """Add the per-sample values of `batch` to the histograms."""
+        for name, values in batch.per_sample.items():
+            self.sketches.setdefault(name, Sketch()).add(values)
+
+    def means(self) -> dict[str, float]:
+        return {name: total / weight for name, (total, weight) in self.sums.items()}
