@@ -1,0 +1,89 @@
+"""List and read a local directory. Symbolic links are followed, as TensorBoard follows them."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections import Counter
+from pathlib import Path
+
+from tb_epochs_plugin.reading.limits import MAX_DEPTH, MAX_VISITS
+from tb_epochs_plugin.reading.listing import (
+    TOO_DEEP,
+    Found,
+    Listing,
+    Version,
+    as_text,
+    below,
+    is_wanted,
+    notice,
+    unreadable,
+)
+
+_Identity = tuple[int, int]  # device and inode
+
+
+def list_directory(root: str, run: str) -> Listing:
+    """Return what is under `root`, whose own run is `run`."""
+    walk = _Walk()
+    try:
+        walk.visit(os.path.expanduser(root), run, ())  # noqa: PTH111 - Path's raises for a lone ~name
+    except FileNotFoundError:
+        walk.listing.exists = False
+    except OSError as error:
+        walk.listing.notices.append(notice(".", as_text(root), unreadable(error)))
+    return walk.listing
+
+
+def _read_range(path: str, offset: int, count: int) -> bytes:
+    with Path(path).open("rb") as file:
+        file.seek(offset)
+        return file.read(count)
+
+
+# Paths stay strings here: making a Path of each would double the time of a walk.
+class _Walk:
+    def __init__(self) -> None:
+        self.listing = Listing()
+        self._visits: Counter[_Identity] = Counter()
+
+    def visit(self, path: str, run: str, ancestors: tuple[_Identity, ...]) -> None:
+        status = os.stat(path)  # noqa: PTH116
+        identity = (status.st_dev, status.st_ino)
+        if problem := self._reason_to_stay_out(identity, ancestors):
+            self.listing.notices.append(notice(".", run, problem))
+            return
+        with os.scandir(path) as scan:
+            entries = sorted(scan, key=lambda entry: entry.name)
+        for entry in entries:
+            try:
+                if entry.is_dir():
+                    self.visit(entry.path, below(run, as_text(entry.name)), (*ancestors, identity))
+                elif is_wanted(entry.name):
+                    self._add_file(entry.path, run, as_text(entry.name))
+            except OSError as error:
+                was_just_removed = not os.path.lexists(entry.path)
+                if not (isinstance(error, FileNotFoundError) and was_just_removed):
+                    self.listing.notices.append(notice(run, as_text(entry.name), unreadable(error)))
+
+    def _reason_to_stay_out(self, identity: _Identity, ancestors: tuple[_Identity, ...]) -> str:
+        if len(ancestors) > MAX_DEPTH:
+            return TOO_DEEP
+        if not identity[1]:  # a file system without inodes
+            return ""
+        if identity in ancestors:
+            return "was skipped: it is a loop of symbolic links"
+        self._visits[identity] += 1
+        if self._visits[identity] > MAX_VISITS:
+            return f"was skipped: symbolic links lead to it under more than {MAX_VISITS} names"
+        return ""
+
+    def _add_file(self, path: str, run: str, name: str) -> None:
+        # Not DirEntry.stat: on Windows that has no inode, and a stale size while a writer is open.
+        status = os.stat(path)  # noqa: PTH116
+        if stat.S_ISREG(status.st_mode):
+            changed = (status.st_mtime_ns, status.st_ctime_ns)
+            version = Version(status.st_size, status.st_ino, changed)
+            self.listing.add(Found(run, name, path, version, _read_range))
+        else:
+            self.listing.notices.append(notice(run, name, "was skipped: it is no regular file"))

@@ -1,0 +1,135 @@
+"""Follow one event file as it grows. A half-written last record is a normal state."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from functools import partial
+
+from tb_epochs_plugin.reading import framing
+from tb_epochs_plugin.reading.checksums import FRAME_BYTES, HEADER_BYTES
+from tb_epochs_plugin.reading.contents import Contents
+from tb_epochs_plugin.reading.limits import MAX_DAMAGED_HEADERS, MAX_RECORD_BYTES
+from tb_epochs_plugin.reading.listing import Found, Version
+from tb_epochs_plugin.reading.resync import resync
+from tb_epochs_plugin.reading.snapshot import EventFile
+
+# Chunks start small, for the cache's sake, and double while each tag gets few records from one.
+MIN_CHUNK_BYTES = 1 << 20
+MAX_CHUNK_BYTES = 8 << 20
+_RECORDS_PER_TAG = 1000
+
+_TAIL_BYTES = 32  # compared, to tell a file that grew from one that was written anew
+_MAX_EVENT_BYTES = 2**31  # protobuf writes no more, so a greater length is damage
+
+
+class FileReader:
+    """One file, for as long as it only grows."""
+
+    def __init__(self, found: Found) -> None:
+        self.version: Version | None = None  # the last that was read to its end
+        self.offset = 0  # all before it has been dealt with
+        self._found = found
+        self._contents = Contents()
+        self._event_file: EventFile | None = None
+        self._chunk_bytes = MIN_CHUNK_BYTES
+        self._tail = (0, b"")  # the offset and the last bytes of the last whole record
+        self._holds_below = math.inf  # at this size, a way around some damage may be another
+        self._first_damage = math.inf
+        self._damaged_bytes = self._damaged_headers = self._oversized = 0
+
+    def is_continued_by(self, found: Found) -> bool:
+        """Tell whether `found` is what has been read, with more at its end."""
+        old, new = self._found.version, found.version
+        if new == old:
+            return True
+        if new.inode != old.inode or not old.size < new.size < self._holds_below:
+            return False
+        offset, tail = self._tail
+        return not tail or found.read(offset, len(tail)) == tail
+
+    def read(self, found: Found) -> Iterator[None]:
+        """Read on to the end of `found`, and yield after each chunk. May raise OSError."""
+        self._found, size = found, found.version.size
+        while self.offset < size and self._read_chunk(size):
+            yield
+        self._contents.trim()
+        self.version = found.version
+
+    def event_file(self) -> EventFile | None:
+        """Return what has been read, or None before the first intact record."""
+        if self._event_file is None and self._contents.record_count:
+            self._event_file = self._contents.event_file(self._found.run, self._found.name)
+        return self._event_file
+
+    def problems(self) -> Iterator[str]:
+        """Yield what was skipped and why, each as the end of a sentence about the file."""
+        events = self._contents.events
+        if self._damaged_bytes and not self._contents.record_count:
+            yield "was skipped: it holds no intact record, and may be no event file"
+        elif self._damaged_bytes:
+            yield f"is damaged: skipped {self._damaged_bytes:,} bytes, the first at offset " + (
+                f"{self._first_damage:,}"
+            )
+        if self._damaged_headers > MAX_DAMAGED_HEADERS:
+            yield f"is damaged in over {MAX_DAMAGED_HEADERS:,} places: the rest was skipped"
+        if self._oversized:
+            yield f"has records over {MAX_RECORD_BYTES >> 20} MiB: skipped {self._oversized:,}"
+        if events.unparsed:
+            yield f"has records that are no events: skipped {events.unparsed:,}"
+        if events.malformed:
+            count, tag = sum(events.malformed.values()), next(iter(events.malformed))
+            yield f"has malformed values: skipped {count:,}, the first with the tag {tag[:200]!r}"
+
+    def _read_chunk(self, size: int) -> bool:
+        """Move `offset` on, or return False if that needs bytes which are not there yet."""
+        if self._damaged_headers > MAX_DAMAGED_HEADERS:
+            return False
+        read = partial(self._found.read, self.offset)
+        data = read(min(self._chunk_bytes, size - self.offset))
+        length = framing.claimed_length(data)
+        if length is None or length > _MAX_EVENT_BYTES:
+            if len(data) < HEADER_BYTES and not any(data[4:8]):
+                return False
+            self._skip_damaged_header(size)
+            return True
+        if self.offset + length + FRAME_BYTES > size:
+            if length <= MAX_RECORD_BYTES:
+                return False
+            self._holds_below = min(self._holds_below, self.offset + length + FRAME_BYTES)
+            self._skip_damaged_header(size)
+            return True
+        if length > MAX_RECORD_BYTES:
+            self._oversized += 1
+            self.offset += length + FRAME_BYTES
+            return True
+        if length + FRAME_BYTES > len(data):
+            data = read(length + FRAME_BYTES)
+        records = framing.split(data)
+        if records.end:  # else the file has changed under us, which the next listing shows
+            self._add(records, size)
+        return records.end > 0
+
+    def _add(self, records: framing.Records, size: int) -> None:
+        for start, end in records.damaged:
+            self._note_damage(self.offset + start, self.offset + end)
+        self.offset += records.end
+        tail = records.data[max(0, records.end - _TAIL_BYTES) : records.end]
+        self._tail = (self.offset - len(tail), tail)
+        if len(records.starts):
+            tags = self._contents.add(records, growth=size / self.offset)
+            self._event_file = None
+            if len(records.starts) < _RECORDS_PER_TAG * max(tags, 1):
+                self._chunk_bytes = min(2 * self._chunk_bytes, MAX_CHUNK_BYTES)
+
+    def _skip_damaged_header(self, size: int) -> None:
+        end, holds_below = resync(self._found.read, self.offset, size)
+        self._note_damage(self.offset, end)
+        self._holds_below = min(self._holds_below, holds_below)
+        self._damaged_headers += 1
+        self._chunk_bytes = MIN_CHUNK_BYTES
+        self.offset = end
+
+    def _note_damage(self, start: int, end: int) -> None:
+        self._first_damage = min(self._first_damage, start)
+        self._damaged_bytes += end - start

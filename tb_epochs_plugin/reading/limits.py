@@ -1,0 +1,7 @@
+"""What reading refuses. Each limit is far above real use, and passing it gives a notice."""
+
+MAX_RECORD_BYTES = 256 << 20  # a larger record is stepped over, unread
+MAX_DAMAGED_HEADERS = 1000  # in one file; what follows is not read
+MAX_GIVEN_BYTES = 1 << 20  # of one epochs.json
+MAX_DEPTH = 64  # directories below a root
+MAX_VISITS = 32  # names under which symbolic links may lead to one directory

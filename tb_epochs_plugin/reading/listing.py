@@ -1,0 +1,81 @@
+"""The files under a root that are worth reading, wherever they are stored."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tb_epochs_plugin.reading.limits import MAX_DEPTH
+from tb_epochs_plugin.reading.snapshot import GIVEN_FILE
+
+# What rsync, rclone and gsutil call a file while they copy it. Reading it would double its points.
+_UNFINISHED_COPY = re.compile(r"\..+\.[A-Za-z0-9]{6}|.+\.(partial|gstmp)", re.DOTALL)
+_RSYNC_DIRECTORY = ".~tmp~"
+
+TOO_DEEP = f"was skipped: it lies more than {MAX_DEPTH} directories deep"
+
+
+class Version(NamedTuple):
+    """What a listing tells of a file's content. If it is equal, so is the content."""
+
+    size: int
+    inode: int  # 0 where there is none
+    changed: object  # times or hashes
+
+
+class Found(NamedTuple):
+    """An event file or a GIVEN_FILE."""
+
+    run: str
+    name: str
+    path: str
+    version: Version
+    read_range: Callable[[str, int, int], bytes]
+
+    def read(self, offset: int, count: int) -> bytes:
+        """Return `count` bytes from `offset` on, or as many as there are. May raise OSError."""
+        return self.read_range(self.path, offset, count) if count else b""
+
+
+@dataclass(slots=True)
+class Listing:
+    """One look at a root."""
+
+    files: list[Found] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    exists: bool = True
+
+    def add(self, found: Found) -> None:
+        """Add a file whose name `is_wanted`, unless it is a copy under way."""
+        if _UNFINISHED_COPY.fullmatch(found.name) or found.run.endswith(_RSYNC_DIRECTORY):
+            self.notices.append(notice(found.run, found.name, "was skipped: a temporary copy"))
+        else:
+            self.files.append(found)
+
+
+def is_wanted(name: str) -> bool:
+    """Tell whether a file of this name is read. The rule for event files is TensorBoard's."""
+    return "tfevents" in name or name == GIVEN_FILE
+
+
+def as_text(name: str) -> str:
+    """Return a file name as valid Unicode, with escapes for the bytes that are not UTF-8."""
+    return name if name.isascii() else os.fsencode(name).decode(errors="backslashreplace")
+
+
+def below(run: str, name: str) -> str:
+    """Return the name of something in the directory `run`."""
+    return name if run == "." else f"{run}/{name}"
+
+
+def notice(run: str, name: str, problem: str) -> str:
+    """Return a sentence about something in the directory `run`."""
+    return f"{below(run, name)} {problem}."
+
+
+def unreadable(error: OSError) -> str:
+    """Return the end of a sentence about what raised `error`."""
+    return f"cannot be read: {as_text(error.strerror or str(error)).rstrip('.')}"

@@ -1,0 +1,71 @@
+"""List and read a URL through fsspec."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import fsspec
+
+from tb_epochs_plugin.reading.limits import MAX_DEPTH
+from tb_epochs_plugin.reading.listing import (
+    TOO_DEEP,
+    Found,
+    Listing,
+    Version,
+    as_text,
+    below,
+    is_wanted,
+    notice,
+    unreadable,
+)
+
+# What the drivers call the facts that change when an object is written.
+_CHANGE_KEYS = ("ETag", "etag", "generation", "LastModified", "last_modified", "mtime", "created")
+
+
+def list_store(url: str, run: str) -> Listing:
+    """Return what is under `url`, whose own run is `run`."""
+    try:
+        with _errors_as_os_errors():
+            store, root = fsspec.core.url_to_fs(url)
+            store.invalidate_cache()
+            objects = store.find(root, detail=True)
+            listing = Listing(exists=bool(objects) or store.exists(root))
+    except FileNotFoundError:
+        return Listing(exists=False)
+    except OSError as error:
+        return Listing(notices=[notice(".", as_text(url), unreadable(error))])
+
+    read_range = partial(_read_range, store)
+    for path, facts in objects.items():
+        *directories, name = as_text(path.removeprefix(root.rstrip("/")).lstrip("/")).split("/")
+        if not is_wanted(name):
+            continue
+        directory = below(run, "/".join(directories)) if directories else run
+        if len(directories) > MAX_DEPTH:
+            listing.notices.append(notice(directory, name, TOO_DEEP))
+        elif facts.get("size") is None:
+            listing.notices.append(notice(directory, name, "was skipped: its size is unknown"))
+        else:
+            version = Version(facts["size"], 0, [facts.get(key) for key in _CHANGE_KEYS])
+            listing.add(Found(directory, name, path, version, read_range))
+    return listing
+
+
+def _read_range(store: Any, path: str, offset: int, count: int) -> bytes:
+    with _errors_as_os_errors():
+        return bytes(store.cat_file(path, start=offset, end=offset + count))
+
+
+@contextmanager
+def _errors_as_os_errors() -> Iterator[None]:
+    """Each driver has exceptions of its own. For a missing one, fsspec's names the package."""
+    try:
+        yield
+    except OSError:
+        raise
+    except Exception as error:
+        raise OSError(str(error) or type(error).__name__) from error
