@@ -19,7 +19,7 @@ FRAME_BYTES = HEADER_BYTES + 4  # all of a record but its payload
 _MASK_OFFSET = 0xA282EAD8
 _CRC_ZERO = 0x9BE09BAB  # the four bytes whose CRC is 0, like that of no bytes
 
-_Crc = TypeVar("_Crc", int, NDArray[np.uint32])
+_Crc = TypeVar("_Crc", int, NDArray[Any])
 
 
 def masked(crc: _Crc) -> _Crc:

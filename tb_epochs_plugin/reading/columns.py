@@ -70,7 +70,8 @@ class Columns:
 
     def _resize(self, count: float, value_type: np.dtype[Any]) -> None:
         buffers = []
-        for old, dtype in zip(self._buffers, ("i8", "f8", "u4", value_type), strict=True):
+        dtypes = [*(buffer.dtype for buffer in self._buffers[:3]), value_type]
+        for old, dtype in zip(self._buffers, dtypes, strict=True):
             buffers.append(np.empty((int(count * _SPARE), *old.shape[1:]), dtype))
             buffers[-1][: self._count] = old[: self._count]
         self._buffers, self._points = buffers, None

@@ -1,97 +1,112 @@
-"""Read every event file under some roots, again and again, into snapshots."""
+"""Read the event files under some roots, again and again, into snapshots."""
 
 from __future__ import annotations
 
-import os
-import struct
-from collections.abc import Callable, Mapping
-from pathlib import Path
+from collections.abc import Callable, Iterator, Mapping
 
-import numpy as np
-from tensorboard.compat.proto import event_pb2
-from tensorboard.util import tensor_util
+from tb_epochs_plugin.reading.disk import list_directory
+from tb_epochs_plugin.reading.event_file import FileReader
+from tb_epochs_plugin.reading.limits import MAX_GIVEN_BYTES
+from tb_epochs_plugin.reading.listing import Found, Listing, Version, as_text, notice, unreadable
+from tb_epochs_plugin.reading.snapshot import GIVEN_FILE, Snapshot
 
-from tb_epochs_plugin import records
-from tb_epochs_plugin.reading.snapshot import (
-    GIVEN_FILE,
-    PERCENTILES,
-    EventFile,
-    Payload,
-    Points,
-    Snapshot,
-)
-
-_Rows = dict[str, list[tuple[int, float, int, object]]]
+_Key = tuple[str, str, str]  # run, name and path
 
 
 class Reader:
-    """Follows the logdirs in `roots`, which maps a prefix of run names to a path."""
+    """Follows logdirs, and never writes to them. It is for one thread at a time.
+
+    `roots` maps a prefix of run names to a path or a URL. With the prefix "" the root's own run
+    is `.`; with "a" it is `a`, and the others are `a/<run>`.
+    """
 
     def __init__(self, roots: Mapping[str, str]) -> None:
         self._roots = dict(roots)
-        self._files: dict[Path, tuple[int, EventFile]] = {}
+        self._readers: dict[_Key, FileReader] = {}
+        self._given: dict[_Key, tuple[Version, bytes]] = {}
+        self._notices: list[str] = []  # of this refresh; those on contents are with the readers
+        self._missing: tuple[str, ...] = ()
         self._snapshot = Snapshot((), {}, (), ())
-
-    def snapshot(self) -> Snapshot:
-        """Return what has been read so far."""
-        return self._snapshot
+        self._is_stale = False
 
     def refresh(self, progress: Callable[[int, int], None] | None = None) -> Snapshot:
-        """Read what is new."""
-        files, given = {}, {}
-        for prefix, root in self._roots.items():
-            for directory, _, names in os.walk(root):
-                run = Path(prefix, Path(directory).relative_to(root)).as_posix()
-                for name in names:
-                    path = Path(directory, name)
-                    if name == GIVEN_FILE:
-                        given[run] = path.read_bytes()
-                    elif "tfevents" in name:
-                        size, old = path.stat().st_size, self._files.get(path)
-                        files[path] = old if old and old[0] == size else (size, _read(run, path))
-        self._files = files
-        found = tuple(sorted((f for _, f in files.values()), key=lambda f: (f.run, f.name)))
-        missing = tuple(root for root in self._roots.values() if not Path(root).is_dir())
-        was = self._snapshot
-        if (found, given, missing) != (was.files, was.given_files, was.missing):
-            self._snapshot = Snapshot(found, given, (), missing)
+        """Read what is new. `progress` gets the bytes done and to do, after each chunk."""
+        listings = {prefix: _list(root, prefix) for prefix, root in self._roots.items()}
+        found = {(f.run, f.name, f.path): f for one in listings.values() for f in one.files}
+        before = (self._notices, self._missing, self._given, len(self._readers))
+        self._notices = [text for listing in listings.values() for text in listing.notices]
+        self._missing = tuple(self._roots[p] for p, one in listings.items() if not one.exists)
+        self._readers = {key: reader for key, reader in self._readers.items() if key in found}
+        self._read_given({key: f for key, f in found.items() if f.name == GIVEN_FILE})
+        self._is_stale |= before != (self._notices, self._missing, self._given, len(self._readers))
+
+        work = []
+        for key, file in found.items():
+            reader = self._readers.get(key)
+            if file.name != GIVEN_FILE and (reader is None or reader.version != file.version):
+                grew = reader and reader.offset < file.version.size
+                work.append((key, file.version.size - (reader.offset if reader and grew else 0)))
+        done, total = 0, sum(size for _, size in work)
+        for key, size in work:
+            for share in self._read(key, found[key]):
+                self._is_stale = True
+                if progress:
+                    progress(done + int(size * share), total)
+            done += size
+        return self.snapshot()
+
+    def snapshot(self) -> Snapshot:
+        """Return what has been read so far. It may be called from inside `progress`."""
+        if self._is_stale:
+            readers = sorted(self._readers.items())
+            files = tuple(file for _, reader in readers if (file := reader.event_file()))
+            given = {run: content for (run, _, _), (_, content) in self._given.items()}
+            problems = [notice(key[0], key[1], p) for key, r in readers for p in r.problems()]
+            parts = (files, given, tuple(sorted(self._notices + problems)), self._missing)
+            old = self._snapshot
+            if parts != (old.files, old.given_files, old.notices, old.missing):
+                self._snapshot = Snapshot(*parts)
+            self._is_stale = False
         return self._snapshot
 
+    def _read(self, key: _Key, file: Found) -> Iterator[float]:
+        """Bring one file up to date, and yield the share that is done, last of all 1."""
+        try:
+            reader = self._readers.setdefault(key, FileReader(file))
+            if not reader.is_continued_by(file):
+                reader = FileReader(file)  # the old one is shown until this one is done
+            start, size = reader.offset, file.version.size
+            for _ in reader.read(file):
+                if reader.offset < size:
+                    yield (reader.offset - start) / (size - start)
+            self._readers[key] = reader
+        except FileNotFoundError:
+            del self._readers[key]
+        except OSError as error:  # what was read stays, and the next refresh tries again
+            self._notices.append(notice(file.run, file.name, unreadable(error)))
+        yield 1.0
 
-def _read(run: str, path: Path) -> EventFile:
-    data, at, order, purge = path.read_bytes(), 0, 0, None
-    scalars: _Rows = {}
-    histograms: _Rows = {}
-    payloads, plugins = [], {}
-    while at + 12 <= len(data):
-        end = at + 16 + struct.unpack_from("<Q", data, at)[0]
-        if end > len(data):
-            break
-        event = event_pb2.Event.FromString(data[at + 12 : end - 4])
-        if purge is None and event.session_log.status == event_pb2.SessionLog.START:
-            purge = event.step
-        for value in event.summary.value:
-            plugin = plugins.setdefault(value.tag, value.metadata.plugin_data.plugin_name)
-            where = (event.step, event.wall_time, order)
-            if value.HasField("simple_value"):
-                scalars.setdefault(value.tag, []).append((*where, np.float32(value.simple_value)))
-            elif value.HasField("histo"):
-                row = np.linspace(value.histo.min, value.histo.max, len(PERCENTILES))
-                histograms.setdefault(value.tag, []).append((*where, row))
-            elif value.tag == records.RECORD_TAG:
-                payloads.append(Payload(event.wall_time, value.tensor.string_val[0]))
-            elif value.HasField("tensor") and plugin in ("", "scalars", records.PLUGIN_NAME):
-                number = tensor_util.make_ndarray(value.tensor)
-                if number.ndim == 0 and number.dtype.kind in "fiub":
-                    kind = np.float32 if number.dtype == np.float32 else np.float64
-                    scalars.setdefault(value.tag, []).append((*where, kind(number)))
-        at, order = end, order + 1
-    return EventFile(run, path.name, _points(scalars), _points(histograms), tuple(payloads), purge)
+    def _read_given(self, found: Mapping[_Key, Found]) -> None:
+        known, self._given = self._given, {}
+        for key, file in found.items():
+            try:
+                if key in known and known[key][0] == file.version:
+                    self._given[key] = known[key]
+                elif file.version.size <= MAX_GIVEN_BYTES:
+                    self._given[key] = (file.version, file.read(0, file.version.size))
+                else:
+                    problem = f"was skipped: it is over {MAX_GIVEN_BYTES >> 20} MiB"
+                    self._notices.append(notice(file.run, file.name, problem))
+            except OSError as error:
+                self._notices.append(notice(file.run, file.name, unreadable(error)))
 
 
-def _points(rows: _Rows) -> dict[str, Points]:
-    kinds = (np.int64, np.float64, np.uint32, None)
-    return {
-        tag: Points(*map(np.array, zip(*points, strict=True), kinds))
-        for tag, points in rows.items()
-    }
+def _list(root: str, prefix: str) -> Listing:
+    run = as_text(prefix) or "."
+    path = root.removeprefix("file://")
+    if "://" not in path:
+        return list_directory(path, run)
+    # Importing fsspec takes longer than reading a small logdir.
+    from tb_epochs_plugin.reading.object_store import list_store
+
+    return list_store(root, run)
