@@ -24,7 +24,8 @@ _Crc = TypeVar("_Crc", int, NDArray[Any])
 
 def masked(crc: _Crc) -> _Crc:
     """Return the checksum that a file stores for `crc`."""
-    return ((crc >> 15 | crc << 17) + _MASK_OFFSET) & 0xFFFFFFFF
+    checksum: _Crc = ((crc >> 15 | crc << 17) + _MASK_OFFSET) & 0xFFFFFFFF
+    return checksum
 
 
 def is_intact(content: bytes, checksum: bytes) -> bool:

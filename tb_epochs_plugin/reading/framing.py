@@ -19,6 +19,7 @@ from tb_epochs_plugin.reading.checksums import (
 
 Offsets = NDArray[np.intp]
 
+_BLOCK_BYTES = 1 << 17  # searched at a time, so that the masks stay in the cache
 _SEARCH_FROM_BYTES = 1024  # in less, stepping from header to header is quicker than a search
 
 
@@ -46,20 +47,17 @@ def find_headers(data: bytes, *, short: bool) -> tuple[Offsets, Offsets]:
 
     Only lengths above 0 are found, and only those that fit 32 bits, or 16 if `short`.
     """
-    zero = np.frombuffer(data, np.uint8) == 0
-    two = zero[:-1] & zero[1:]
-    four = two[:-2] & two[2:]
-    places = max(0, len(data) - HEADER_BYTES + 1)
-    if short:
-        likely = (four[4 : places + 4] & two[2 : places + 2]) > two[:places]
-    else:
-        likely = four[4 : places + 4] > four[:places]
-    starts = np.flatnonzero(likely)
-    lengths = at_every_byte(data, "<u4")[starts]
+    raw = np.frombuffer(data, np.uint8)
+    blocks = range(0, max(1, len(data)), _BLOCK_BYTES)
+    starts = np.concatenate(
+        [at + _lengths_in(raw[at : at + _BLOCK_BYTES + HEADER_BYTES - 1], short) for at in blocks]
+    )
+    headers = at_every_byte(data, f"V{HEADER_BYTES}")[starts].view("<u4").reshape(-1, 3)
+    lengths = headers[:, 0]
     expected = short_header_checksums().take(lengths) if short else header_checksums(lengths)
-    found = np.flatnonzero(at_every_byte(data, "<u4")[8:][starts] == expected)
+    found = np.flatnonzero(headers[:, 2] == expected)
     starts = starts.take(found)
-    return starts, starts + lengths.take(found) + FRAME_BYTES
+    return starts, starts + lengths[found] + FRAME_BYTES
 
 
 def split(data: bytes) -> Records:
@@ -75,6 +73,20 @@ def split(data: bytes) -> Records:
         damaged = [span for span, good in zip(spans, intact, strict=True) if not good]
         starts, ends = starts[intact], ends[intact]
     return Records(data, starts + HEADER_BYTES, ends - starts - FRAME_BYTES, end, damaged)
+
+
+def _lengths_in(block: NDArray[np.uint8], short: bool) -> Offsets:
+    """Return where a header could start, to judge by the zero bytes of its length."""
+    places = max(0, len(block) - HEADER_BYTES + 1)
+    zero = block == 0
+    two = zero[:-1] & zero[1:]
+    high = two[4 : places + 4] & two[6 : places + 6]
+    if short:
+        high &= two[2 : places + 2]
+        low = two[:places]
+    else:
+        low = two[:places] & two[2 : places + 2]
+    return np.greater(high, low, out=high).nonzero()[0]
 
 
 def _record_ends(data: bytes) -> Offsets:
