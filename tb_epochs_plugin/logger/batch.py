@@ -28,7 +28,7 @@ MAX_VECTOR = 1000
 
 
 class Ends(IntEnum):
-    """What a call brings to an end. Each also ends the evaluations that are open."""
+    """What a call brings to an end."""
 
     NOTHING = 0
     EVALUATION = 1
@@ -48,6 +48,7 @@ class Batch:
         "per_sample",
         "samples",
         "split",
+        "updates",
         "values",
         "wall_time",
         "weights",
@@ -59,6 +60,7 @@ class Batch:
         self.split = split  # None where a call ends the evaluations of all splits
         self.samples = samples
         self.ends = ends
+        self.updates = 0  # how many steps it ends
         self.wall_time = time()
         self.clock = perf_counter()
         self.values: dict[str, float] = {}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import errno
 import logging
-import os
 from pathlib import Path
 
 import filelock
@@ -30,7 +29,10 @@ class Disk:
         self._sizes: dict[Path, int] = {}  # of the files that have been created
         self._warned = False
         self._gave_up = False
-        self._lock = filelock.FileLock(logdir / LOCK_FILE, timeout=0, thread_local=False)
+        # A soft lock would outlive a writer that is killed.
+        self._lock = filelock.FileLock(
+            logdir / LOCK_FILE, timeout=0, thread_local=False, fallback_to_soft=False
+        )
         try:
             logdir.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -44,7 +46,7 @@ class Disk:
                 f"another EpochLogger is writing to {logdir}: close it or choose another "
                 "directory. If these are ranks of one training, pass distributed=True"
             ) from None
-        except (OSError, NotImplementedError):
+        except OSError:
             pass  # the file system has no locks, or no room for one; neither may stop a training
 
     def buffer(self, path: Path) -> bytearray:
@@ -78,7 +80,7 @@ class Disk:
             self._sizes[path] = 0
         # A failed write may leave a part behind. The next one starts at the same place.
         with path.open("r+b") as file:
-            file.seek(self._sizes[path], os.SEEK_SET)
+            file.seek(self._sizes[path])
             file.write(data)
         self._sizes[path] += len(data)
         data.clear()

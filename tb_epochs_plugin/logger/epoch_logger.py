@@ -6,14 +6,16 @@ import math
 import os
 import weakref
 from collections.abc import Mapping
+from functools import partial
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from tb_epochs_plugin.logger.backlog import Backlog, Sink
+from tb_epochs_plugin.logger.backlog import Backlog
 from tb_epochs_plugin.logger.batch import TRAIN, Batch, Ends
 from tb_epochs_plugin.logger.every import Every
 from tb_epochs_plugin.logger.progress import Plan, count
+from tb_epochs_plugin.logger.ranks import sink_for_rank
 from tb_epochs_plugin.logger.recorder import DEV, Options, Recorder
 from tb_epochs_plugin.logger.state import resumed
 from tb_epochs_plugin.logger.values import Metrics
@@ -63,7 +65,8 @@ class EpochLogger:
         # Whether train batches come with their samples. None until the first one shows it.
         self._sized = True if state.progress.samples or every.samples else None
         self._accumulating = bool(state.update.sums or state.update_samples)
-        sink: Sink = Recorder(directory, state, plan, options)
+        open_recorder = partial(Recorder, directory, state, plan, options)
+        sink = sink_for_rank(state.progress, open_recorder) if distributed else open_recorder()
         self._backlog = Backlog(sink)
         self._close = weakref.finalize(self, self._backlog.close)
 
@@ -72,13 +75,15 @@ class EpochLogger:
         """How often `end_epoch` was called, before a resume too: the next epoch's index."""
         return self._epoch
 
-    def step(self, metrics: Metrics | None = None, samples: int | None = None) -> None:
-        """Log one optimiser update. `metrics` are means over its `samples`."""
-        self._train(metrics, samples, Ends.STEP)
+    def step(
+        self, metrics: Metrics | None = None, samples: int | None = None, *, updates: int = 1
+    ) -> None:
+        """Log an optimiser update, or several as one. `metrics` are means over the `samples`."""
+        self._train(metrics, samples, count("updates", updates, least=1))
 
     def accumulate(self, metrics: Metrics | None = None, samples: int | None = None) -> None:
         """Log a micro-batch of the next `step`."""
-        self._train(metrics, samples, Ends.NOTHING)
+        self._train(metrics, samples, 0)
 
     def eval(self, metrics: Metrics, samples: int | None = None, *, split: str = DEV) -> None:
         """Log a held-out batch. Its evaluation ends at `step`, `end_epoch` or `end_eval`."""
@@ -108,7 +113,7 @@ class EpochLogger:
         return self._backlog.state_dict()
 
     def close(self) -> None:
-        """End the open evaluations, write everything out and give the directory free."""
+        """End the open evaluations, write everything out and release the directory."""
         if self._close.alive:
             self._put(Batch(None, None, None, Ends.TRAINING))
             self._close()
@@ -122,11 +127,13 @@ class EpochLogger:
             self.close()
         self._close()
 
-    def _train(self, metrics: Metrics | None, samples: int | None, ends: Ends) -> None:
+    def _train(self, metrics: Metrics | None, samples: int | None, updates: int) -> None:
         sized = samples is not None
+        ends = Ends.STEP if updates else Ends.NOTHING
         batch = Batch(metrics, count("samples", samples) if sized else None, TRAIN, ends)
-        # A step may only close its micro-batches, and bring no samples of its own.
-        if sized or not (self._accumulating and ends is Ends.STEP):
+        batch.updates = updates
+        # A step that closes micro-batches need bring no samples of its own.
+        if sized or not (self._accumulating and updates):
             if self._sized not in (None, sized):
                 raise ValueError(
                     "samples must be given with every train batch or with none, "
@@ -134,7 +141,7 @@ class EpochLogger:
                 )
             self._sized = sized
         self._put(batch)
-        self._accumulating = ends is Ends.NOTHING
+        self._accumulating = not updates
 
     def _put(self, batch: Batch) -> None:
         if not self._close.alive:

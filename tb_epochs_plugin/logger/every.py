@@ -36,15 +36,15 @@ class Every:
 class Schedule:
     """Applies an interval to one step after another."""
 
-    def __init__(self, every: Every, samples: int) -> None:
+    def __init__(self, every: Every, step: int, samples: int) -> None:
         self._every = every
-        self._step, self._samples, self._clock = 0, samples, -math.inf  # of the last step due
+        self._step, self._samples, self._clock = step, samples, -math.inf  # of the last step due
 
     def due(self, step: int, samples: int, clock: float) -> bool:
         every = self._every
         if every.steps:
-            return step % every.steps == 0
-        if every.samples:
+            due = step // every.steps > self._step // every.steps
+        elif every.samples:
             due = samples // every.samples > self._samples // every.samples
         elif every.growth:
             due = step >= self._step * every.growth

@@ -51,25 +51,29 @@ def file_name(attempt: int, wall_time: float) -> str:
     return f"events.out.tfevents.{attempt:06d}.{int(wall_time)}.epochs"
 
 
-def state_after(logdir: Path, epoch: int, step: int | None) -> dict[str, Any] | None:
-    """Return the state of the latest training that finished `epoch`, at `step` if that is given.
+def state_after(logdir: Path, epoch: int, step: int) -> dict[str, Any] | None:
+    """Return the state of the latest training that finished `epoch`, if possible at `step`.
 
     This serves trainers whose checkpoints have no room for the logger's state.
     """
-    for number, files in sorted(_train_files(logdir).items(), reverse=True):
-        attempts = {start.attempt: path for start, path in _starts(files).items()}
-        for start, wall_time, end in _epoch_ends(attempts):
-            if end.epoch == epoch and step in (None, end.step):
-                return State(
-                    training=start.training,
-                    attempt=start.attempt,
-                    time=wall_time,
-                    progress=Progress(epoch, end.step, end.samples, end.step, end.samples),
-                    counts_samples=end.samples > 0,
-                    ends_epochs=True,
-                    eval_batches=_eval_batches(logdir, Place(number, 0), start.training, end.step),
-                ).to_dict()
-    return None
+    found = [
+        (Place(number, start.attempt), start.training, wall_time, end)
+        for number, files in sorted(_train_files(logdir).items(), reverse=True)
+        for start, wall_time, end in _epoch_ends(files)
+        if end.epoch == epoch
+    ]
+    if not found:
+        return None
+    place, training, wall_time, end = max(found, key=lambda one: one[-1].step == step)
+    return State(
+        training=training,
+        attempt=place.attempt,
+        time=wall_time,
+        progress=Progress(epoch, end.step, end.samples, end.step, end.samples),
+        counts_samples=end.samples > 0,
+        ends_epochs=True,
+        eval_batches=_eval_batches(logdir, training, end.step),
+    ).to_dict()
 
 
 def _train_files(logdir: Path) -> dict[int, list[Path]]:
@@ -112,9 +116,10 @@ def _events_with(tag: str, path: Path, limit: int | None = None) -> Iterator[Any
 
 
 def _epoch_ends(
-    attempts: dict[int, Path],
+    files: list[Path],
 ) -> Iterator[tuple[records.Start, float, records.EpochEnd]]:
     """Yield the ends of epochs that no resume abandoned, from the last attempt back."""
+    attempts = {start.attempt: path for start, path in _starts(files).items()}
     attempt: int | None = max(attempts, default=None)
     until: float | None = None
     while attempt is not None and attempt in attempts:
@@ -126,12 +131,12 @@ def _epoch_ends(
         attempt, until = start.parent, start.parent_time
 
 
-def _eval_batches(logdir: Path, place: Place, training: str, step: int) -> dict[str, int]:
+def _eval_batches(logdir: Path, training: str, step: int) -> dict[str, int]:
     """Return how many batches each held-out split had written by the training's `step`."""
     counts = {}
     for start, path in _starts(sorted(logdir.glob("*/*tfevents*"))).items():
-        if start.training == training and path.parent.name == place.run(start.split):
-            for event in _events_with(records.STEP_TAG, path) if start.split != TRAIN else ():
+        if start.training == training and start.split != TRAIN:
+            for event in _events_with(records.STEP_TAG, path):
                 if event.summary.value[-1].tensor.int64_val[0] <= step:
                     counts[start.split] = event.step
     return counts

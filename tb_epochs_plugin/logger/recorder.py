@@ -48,7 +48,7 @@ class Recorder:
 
     def take(self, batch: Batch) -> None:
         """Record one call."""
-        self._attempt.now = batch.wall_time
+        self._attempt.now = max(self._attempt.now, batch.wall_time)
         trains = batch.split == TRAIN and batch.ends in (Ends.NOTHING, Ends.STEP)
         if trains:
             self._end_evaluations()
@@ -77,6 +77,8 @@ class Recorder:
         return replace(self._state, attempt=self._attempt.number, time=self._attempt.time).to_dict()
 
     def close(self) -> None:
+        if splits := ", ".join(self._state.evaluations):
+            log.warning("The evaluation of %s was not ended, so it is not in the log.", splits)
         self._steps.release()
         self._attempt.disk.close()
 
@@ -96,7 +98,7 @@ class Recorder:
         if batch.samples is not None:
             state.update_samples += batch.samples
             progress.samples += batch.samples if state.counts_samples else 0
-        self._attempt.media(TRAIN, progress.step + 1, BATCH_PREFIX, batch.media)
+        self._attempt.media(TRAIN, progress.step + (batch.updates or 1), BATCH_PREFIX, batch.media)
         if batch.ends is Ends.NOTHING:
             state.update.add(batch)
             return
@@ -105,11 +107,11 @@ class Recorder:
             state.update.add(batch)
             values, state.update = state.update.means(), Tally()
         if state.update_samples:
-            values.setdefault("batch_size", state.update_samples)
+            values.setdefault("batch_size", state.update_samples / batch.updates)
             state.update_samples = 0
         elif batch.samples is None and not progress.samples:
             state.counts_samples = False
-        progress.step += 1
+        progress.step += batch.updates
         self._steps.add(values, batch.clock)
 
     def _evaluate(self, batch: Batch) -> None:

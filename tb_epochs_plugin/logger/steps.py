@@ -20,7 +20,7 @@ class Steps:
     def __init__(self, attempt: Attempt, every: Every, progress: Progress) -> None:
         self._attempt = attempt
         self._progress = progress
-        self._schedule = Schedule(every, progress.samples)
+        self._schedule = Schedule(every, progress.step, progress.samples)
         self._held: dict[tuple[str, ...], tuple[int, int, float, dict[str, float]]] = {}
         self._placed = -1  # the latest step whose samples are written
         self._measured = (progress.step, progress.samples)  # where the speed was last taken,
@@ -42,7 +42,8 @@ class Steps:
     def release(self) -> None:
         """Write the steps that are held back."""
         now = self._attempt.now
-        for step, samples, self._attempt.now, values in self._held.values():
+        for step, samples, wall_time, values in self._held.values():
+            self._attempt.now = wall_time
             self._write(step, samples, values)
         self._attempt.now = now
         self._held.clear()

@@ -18,7 +18,7 @@ class Tally:
     def add(self, batch: Batch) -> None:
         """Add the values of `batch` to the means."""
         sums, weights = self.sums, batch.weights
-        samples = 1 if batch.samples is None else batch.samples
+        samples = (batch.updates or 1) if batch.samples is None else batch.samples
         for name, value in batch.values.items():
             weight = weights.get(name, samples)
             if weight is None:
