@@ -68,9 +68,8 @@ class FileReader:
         if self._damaged_bytes and not self._contents.record_count:
             yield "was skipped: it holds no intact record, and may be no event file"
         elif self._damaged_bytes:
-            yield f"is damaged: skipped {self._damaged_bytes:,} bytes, the first at offset " + (
-                f"{self._first_damage:,}"
-            )
+            count, first = self._damaged_bytes, self._first_damage
+            yield f"is damaged: skipped {count:,} bytes, the first at offset {first:,}"
         if self._damaged_headers > MAX_DAMAGED_HEADERS:
             yield f"is damaged in over {MAX_DAMAGED_HEADERS:,} places: the rest was skipped"
         if self._oversized:

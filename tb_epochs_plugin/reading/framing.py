@@ -86,7 +86,7 @@ def _lengths_in(block: NDArray[np.uint8], short: bool) -> Offsets:
         low = two[:places]
     else:
         low = two[:places] & two[2 : places + 2]
-    return np.greater(high, low, out=high).nonzero()[0]
+    return np.flatnonzero(np.greater(high, low, out=high))
 
 
 def _record_ends(data: bytes) -> Offsets:

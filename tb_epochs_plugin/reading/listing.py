@@ -47,6 +47,7 @@ class Listing:
     files: list[Found] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     exists: bool = True
+    has_failed: bool = False  # so nothing is known of the files
 
     def add(self, found: Found) -> None:
         """Add a file whose name `is_wanted`, unless it is a copy under way."""

@@ -22,6 +22,7 @@ class Reader:
 
     def __init__(self, roots: Mapping[str, str]) -> None:
         self._roots = dict(roots)
+        self._listed: dict[str, list[Found]] = {}
         self._readers: dict[_Key, FileReader] = {}
         self._given: dict[_Key, tuple[Version, bytes]] = {}
         self._notices: list[str] = []  # of this refresh; those on contents are with the readers
@@ -32,6 +33,10 @@ class Reader:
     def refresh(self, progress: Callable[[int, int], None] | None = None) -> Snapshot:
         """Read what is new. `progress` gets the bytes done and to do, after each chunk."""
         listings = {prefix: _list(root, prefix) for prefix, root in self._roots.items()}
+        for prefix, listing in listings.items():
+            if listing.has_failed:  # a store's outage must not cost a second download
+                listing.files = self._listed.get(prefix, [])
+            self._listed[prefix] = listing.files
         found = {(f.run, f.name, f.path): f for one in listings.values() for f in one.files}
         before = (self._notices, self._missing, self._given, len(self._readers))
         self._notices = [text for listing in listings.values() for text in listing.notices]
@@ -40,14 +45,13 @@ class Reader:
         self._read_given({key: f for key, f in found.items() if f.name == GIVEN_FILE})
         self._is_stale |= before != (self._notices, self._missing, self._given, len(self._readers))
 
-        work = []
+        work = {}
         for key, file in found.items():
             reader = self._readers.get(key)
             if file.name != GIVEN_FILE and (reader is None or reader.version != file.version):
-                grew = reader and reader.offset < file.version.size
-                work.append((key, file.version.size - (reader.offset if reader and grew else 0)))
-        done, total = 0, sum(size for _, size in work)
-        for key, size in work:
+                work[key] = max(0, file.version.size - (reader.offset if reader else 0))
+        done, total = 0, sum(work.values())
+        for key, size in work.items():
             for share in self._read(key, found[key]):
                 self._is_stale = True
                 if progress:

@@ -37,7 +37,7 @@ def list_store(url: str, run: str) -> Listing:
     except FileNotFoundError:
         return Listing(exists=False)
     except OSError as error:
-        return Listing(notices=[notice(".", as_text(url), unreadable(error))])
+        return Listing(notices=[notice(".", as_text(url), unreadable(error))], has_failed=True)
 
     read_range = partial(_read_range, store)
     for path, facts in objects.items():

@@ -20,7 +20,7 @@ from tb_epochs_plugin.reading.limits import MAX_RECORD_BYTES
 Read = Callable[[int, int], bytes]  # offset and count to bytes
 
 _BLOCK_BYTES = 1 << 20  # read at a time, and searched for proof past the next intact record
-_MAX_TRIES = 16  # checksums per kind of guess, which keeps a search linear in the bytes
+_MAX_TRIES = 16  # headers without an intact record that one search looks behind
 
 
 def resync(read: Read, start: int, size: int) -> tuple[int, float]:
@@ -29,26 +29,27 @@ def resync(read: Read, start: int, size: int) -> tuple[int, float]:
     Also return the least file size at which the answer could be another.
     """
     guesses = _ends_by_header(read(start, HEADER_BYTES), start)
-    for end in guesses:
-        if end <= size and _has_intact_payload(read, start, end):
-            return end, math.inf
+    if proven := _proven_end(read, start, guesses, size):
+        return proven, math.inf
 
-    first = size
-    for tries, (at, end) in enumerate(islice(_headers(read, start + 1, size), _MAX_TRIES), 1):
-        if end <= size and _has_intact_payload(read, at, end):
+    first, heads = size, []
+    for at, end in islice(_headers(read, start + 1, size), _MAX_TRIES):
+        if _proven_end(read, at, [end], size):
             first = at
             break
+        heads.append(at)
         guesses.append(end)
-        if tries == _MAX_TRIES:
-            first = at + 1  # the search goes on from there, as one more damage
+    if len(heads) == _MAX_TRIES:
+        first = heads[-1] + 1  # the search goes on from there, as one more damage
 
     starts, ends = find_headers(read(first, min(_BLOCK_BYTES, size - first)), short=False)
     # An outer payload ends after its inner records, so the next record continues no chain.
-    heads = (first + np.setdiff1d(starts, ends)[:_MAX_TRIES]).tolist()
+    heads += (first + np.setdiff1d(starts, ends)).tolist()
     sees_the_end = size < first + _BLOCK_BYTES
-    for end in [*heads, size] if sees_the_end else heads:
-        if _has_intact_payload(read, start, end):
-            return end, math.inf
+    if sees_the_end:
+        heads += range(size - HEADER_BYTES + 1, size + 1)  # the next header may be half-written
+    if proven := _proven_end(read, start, heads, size):
+        return proven, math.inf
 
     # A gap too small for a record is no second damage: it is the end of an outer record.
     breaks = np.flatnonzero(ends[:-1] != starts[1:])
@@ -77,10 +78,19 @@ def _headers(read: Read, start: int, size: int) -> Iterator[tuple[int, int]]:
             yield block + int(at), block + int(end)
 
 
-def _has_intact_payload(read: Read, start: int, end: int) -> bool:
-    if not 0 < end - start - FRAME_BYTES <= MAX_RECORD_BYTES:
-        return False
+def _proven_end(read: Read, start: int, ends: list[int], size: int) -> int | None:
+    """Return the first of `ends` at which the record at `start` has an intact payload."""
+    most = min(size, start + FRAME_BYTES + MAX_RECORD_BYTES)
+    ends = sorted((end for end in ends if start + FRAME_BYTES < end <= most), reverse=True)
+    at = start + HEADER_BYTES
     crc: int = 0
-    for block in range(start + HEADER_BYTES, end - 4, _BLOCK_BYTES):
-        crc = google_crc32c.extend(crc, read(block, min(_BLOCK_BYTES, end - 4 - block)))
-    return masked(crc).to_bytes(4, "little") == read(end - 4, 4)
+    while ends:
+        base = at
+        block = read(base, min(_BLOCK_BYTES + 4, ends[0] - base))
+        while ends and ends[-1] <= base + _BLOCK_BYTES + 4:
+            stop = ends.pop() - 4
+            crc, at = google_crc32c.extend(crc, block[at - base : stop - base]), stop
+            if masked(crc).to_bytes(4, "little") == block[stop - base : stop - base + 4]:
+                return stop + 4
+        crc, at = google_crc32c.extend(crc, block[at - base : _BLOCK_BYTES]), base + _BLOCK_BYTES
+    return None

@@ -1,0 +1,17 @@
+import pytest
+
+from tb_epochs_plugin.reading import event_file, matrices
+
+
+@pytest.fixture
+def set_chunk_bytes(monkeypatch):
+    def set_to(size):
+        monkeypatch.setattr(event_file, "MIN_CHUNK_BYTES", size)
+        monkeypatch.setattr(event_file, "MAX_CHUNK_BYTES", size)
+
+    return set_to
+
+
+@pytest.fixture(params=["bulk", "protobuf"])
+def either_decoder(request, monkeypatch):
+    monkeypatch.setattr(matrices, "MIN_ROWS", 1 if request.param == "bulk" else 2**62)
