@@ -1,0 +1,245 @@
+"""Write seeded, synthetic TensorBoard logs for benchmarks.
+
+Usage: make_logs.py SHAPE OUTDIR [--scale X] [--seed N]
+
+Shapes (sizes at scale 1; the scale multiplies the number of steps):
+
+  long    1 run, 10 tags x 200,000 steps, one `simple_value` per record, as
+          torch's SummaryWriter writes. One of the tags is `epoch`.
+  tensor  The same points as rank-0 tensors with plugin metadata on every
+          record, as `tf.summary.scalar` writes.
+  many    10 trainings x (1 train dir + 50 per-epoch dev dirs), several values
+          per record, as RETURNN writes: 510 files, 2.1M scalars.
+  heavy   1 run, 10 tags x 28,000 steps, with a 100 KB image and two histograms
+          every 10 steps: about 300 MB. The images are not decodable PNGs.
+  wide    1 run, 5,000 tags x 200 steps, one `simple_value` per record.
+  tiny    2,000 trainings with one file of 3 tags x 10 steps each.
+  logger  1 run of 200,000 records, each with 9 scalars and a count of samples
+          in an int64 tensor, laid out like EpochLogger's batches.
+
+The same arguments give the same bytes. Needs tensorboard, numpy, google-crc32c.
+"""
+
+from __future__ import annotations
+
+import argparse
+import struct
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import datetime, timezone
+from pathlib import Path
+
+import google_crc32c
+import numpy as np
+from tensorboard.compat.proto import event_pb2, summary_pb2, types_pb2
+
+START_TIME = 1_706_702_400.0  # 2024-01-31 12:00:00 UTC
+SECONDS_PER_STEP = 0.25
+EPOCHS = 50
+TAGS = (
+    "epoch",
+    "train/loss",
+    "train/loss_ce",
+    "train/loss_ctc",
+    "train/accuracy",
+    "train/frame_error",
+    "optim/learning_rate",
+    "optim/grad_norm",
+    "system/step_time",
+    "system/gpu_memory_gb",
+)
+DEV_TAGS = TAGS[1:6]
+
+Value = summary_pb2.Summary.Value
+Rng = np.random.Generator
+
+
+def masked_crc(data: bytes) -> bytes:
+    """Return the four checksum bytes that TFRecord stores for `data`."""
+    crc = google_crc32c.value(data)
+    return struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF)
+
+
+def frame(payload: bytes) -> bytes:
+    """Wrap a serialized event as one TFRecord."""
+    length = struct.pack("<Q", len(payload))
+    return length + masked_crc(length) + payload + masked_crc(payload)
+
+
+def write_run(directory: Path, start: float, payloads: Iterable[bytes]) -> None:
+    """Write one event file: the version record, then `payloads`."""
+    directory.mkdir(parents=True, exist_ok=True)
+    version = event_pb2.Event(wall_time=start, file_version="brain.Event:2")
+    with (directory / f"events.out.tfevents.{int(start)}.bench.1.0").open("wb") as file:
+        file.write(frame(version.SerializeToString()))
+        file.writelines(map(frame, payloads))
+
+
+def curves(rng: Rng, steps: int, tags: Sequence[str]) -> list[list[float]]:
+    """Return one row per step: a staircase for `epoch`, else a noisy decay."""
+    progress = np.arange(steps)[:, None] / steps
+    decay = np.exp(-progress * rng.uniform(1, 5, len(tags))) + 0.1
+    table = decay * rng.lognormal(0, 0.1, (steps, len(tags)))
+    if "epoch" in tags:
+        table[:, tags.index("epoch")] = np.arange(steps) * EPOCHS // steps + 1
+    rows: list[list[float]] = table.tolist()
+    return rows
+
+
+def single_value_steps(
+    rng: Rng, steps: int, tags: Sequence[str], *, tensor: bool
+) -> Iterator[list[bytes]]:
+    """Yield each step's serialized events, one event per tag."""
+    events = [event_pb2.Event() for _ in tags]
+    values = [event.summary.value.add(tag=tag) for event, tag in zip(events, tags, strict=True)]
+    if tensor:
+        for value in values:
+            value.metadata.plugin_data.plugin_name = "scalars"
+            value.tensor.dtype = types_pb2.DT_FLOAT
+            value.tensor.tensor_shape.SetInParent()
+    for step, row in enumerate(curves(rng, steps, tags)):
+        for index, (event, value, number) in enumerate(zip(events, values, row, strict=True)):
+            event.wall_time = START_TIME + step * SECONDS_PER_STEP + index * 1.3e-4
+            event.step = step
+            if tensor:
+                value.tensor.tensor_content = struct.pack("<f", number)
+            else:
+                value.simple_value = number
+        yield [event.SerializeToString() for event in events]
+
+
+def multi_value_events(rng: Rng, steps: int, tags: Sequence[str], start: float) -> Iterator[bytes]:
+    """Yield one serialized event per step, holding a value for every tag."""
+    event = event_pb2.Event()
+    values = [event.summary.value.add(tag=tag) for tag in tags]
+    for step, row in enumerate(curves(rng, steps, tags)):
+        event.wall_time = start + step * SECONDS_PER_STEP + row[-1] * 1e-2
+        event.step = step
+        for value, number in zip(values, row, strict=True):
+            value.simple_value = number
+        yield event.SerializeToString()
+
+
+def media_events(rng: Rng, step: int) -> Iterator[bytes]:
+    """Yield an image of about 100 KB and two histograms, as serialized events."""
+    image = Value(tag="samples/image")
+    image.image.height = image.image.width = 256
+    image.image.colorspace = 3
+    image.image.encoded_image_string = rng.bytes(int(rng.integers(95_000, 105_000)))
+    values = [image]
+    for tag in ("weights/encoder", "weights/decoder"):
+        counts, edges = np.histogram(rng.normal(size=500), int(rng.integers(40, 80)))
+        value = Value(tag=tag)
+        value.histo.min, value.histo.max, value.histo.num = edges[0], edges[-1], 500
+        value.histo.bucket_limit.extend(edges[1:].tolist())
+        value.histo.bucket.extend(counts.tolist())
+        values.append(value)
+    for value in values:
+        event = event_pb2.Event(wall_time=START_TIME + step * SECONDS_PER_STEP + 0.01, step=step)
+        event.summary.value.append(value)
+        yield event.SerializeToString()
+
+
+def scaled(steps: int, scale: float) -> int:
+    """Return `steps * scale`, and at least one."""
+    return max(1, round(steps * scale))
+
+
+def make_long(out: Path, scale: float, rng: Rng, *, tensor: bool = False) -> None:
+    """Write the `long` shape."""
+    steps = single_value_steps(rng, scaled(200_000, scale), TAGS, tensor=tensor)
+    write_run(out / "run", START_TIME, (event for step in steps for event in step))
+
+
+def make_tensor(out: Path, scale: float, rng: Rng) -> None:
+    """Write the `tensor` shape."""
+    make_long(out, scale, rng, tensor=True)
+
+
+def make_many(out: Path, scale: float, rng: Rng) -> None:
+    """Write the `many` shape."""
+    train_steps, dev_steps = scaled(20_000, scale), scaled(40, scale)
+    for training in range(10):
+        root = out / f"training-{training}"
+        start = START_TIME + training * 86_400
+        events = multi_value_events(rng, train_steps, TAGS, start)
+        write_run(root / "train", start, events)
+        for epoch in range(1, EPOCHS + 1):
+            now = start + epoch * train_steps * SECONDS_PER_STEP / EPOCHS
+            stamp = datetime.fromtimestamp(now, timezone.utc)
+            events = multi_value_events(rng, dev_steps, DEV_TAGS, now)
+            write_run(root / f"dev-{epoch}-{stamp:%Y-%m-%d-%H-%M-%S}", now, events)
+
+
+def make_heavy(out: Path, scale: float, rng: Rng) -> None:
+    """Write the `heavy` shape."""
+
+    def payloads() -> Iterator[bytes]:
+        steps = single_value_steps(rng, scaled(28_000, scale), TAGS, tensor=False)
+        for step, scalars in enumerate(steps):
+            yield from scalars
+            if step % 10 == 0:
+                yield from media_events(rng, step)
+
+    write_run(out / "run", START_TIME, payloads())
+
+
+def make_wide(out: Path, scale: float, rng: Rng) -> None:
+    """Write the `wide` shape."""
+    tags = [f"layer_{number // 5}/statistic_{number % 5}" for number in range(5000)]
+    steps = single_value_steps(rng, scaled(200, scale), tags, tensor=False)
+    write_run(out / "run", START_TIME, (event for step in steps for event in step))
+
+
+def make_tiny(out: Path, scale: float, rng: Rng) -> None:
+    """Write the `tiny` shape."""
+    for training in range(2000):
+        steps = single_value_steps(rng, scaled(10, scale), TAGS[:3], tensor=False)
+        write_run(out / f"trial-{training}", START_TIME, (e for step in steps for e in step))
+
+
+def make_logger(out: Path, scale: float, rng: Rng) -> None:
+    """Write the `logger` shape."""
+
+    def payloads() -> Iterator[bytes]:
+        tags = [f"batch/{tag}" for tag in TAGS[1:]]
+        for payload in multi_value_events(rng, scaled(200_000, scale), tags, START_TIME):
+            event = event_pb2.Event.FromString(payload)
+            count = event.summary.value.add(tag="_epochs/samples")
+            count.metadata.plugin_data.plugin_name = "epochs"
+            count.tensor.dtype = types_pb2.DT_INT64
+            count.tensor.int64_val.append(32 * event.step)
+            yield event.SerializeToString()
+
+    write_run(out / "train", START_TIME, payloads())
+
+
+SHAPES: dict[str, Callable[[Path, float, Rng], None]] = {
+    "long": make_long,
+    "tensor": make_tensor,
+    "many": make_many,
+    "heavy": make_heavy,
+    "wide": make_wide,
+    "tiny": make_tiny,
+    "logger": make_logger,
+}
+
+
+def main() -> None:
+    """Parse the command line and write the requested shape."""
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("shape", choices=SHAPES)
+    parser.add_argument("outdir", type=Path, help="a new or empty directory")
+    parser.add_argument("--scale", type=float, default=1.0, help="default: 1")
+    parser.add_argument("--seed", type=int, default=0, help="default: 0")
+    args = parser.parse_args()
+    if args.scale <= 0:
+        parser.error("--scale must be positive")
+    if args.outdir.exists() and any(args.outdir.iterdir()):
+        parser.error(f"{args.outdir} is not empty")
+    SHAPES[args.shape](args.outdir, args.scale, np.random.default_rng(args.seed))
+
+
+if __name__ == "__main__":
+    main()
