@@ -34,44 +34,84 @@ def merged(pieces: Sequence[Piece]) -> Arrays:
     return [column[by_order] for column in columns]
 
 
-class Columns:
-    """Append-only: the elements that a Points shows are never written again."""
+class _Table:
+    """Append-only arrays of one length: an element that was shown is never written again."""
 
-    __slots__ = ("_buffers", "_count", "_points")
+    __slots__ = ("buffers", "count")
 
     def __init__(self, arrays: Arrays) -> None:
-        self._buffers = arrays
-        self._count = len(arrays[0])
+        self.buffers = arrays
+        self.count = len(arrays[0])
+
+    def append(self, arrays: Arrays, growth: float) -> None:
+        start, end = self.count, self.count + len(arrays[0])
+        if end > len(self.buffers[0]):
+            self._resize(end * min(growth, _MAX_GROWTH))
+        for buffer, array in zip(self.buffers, arrays, strict=True):
+            buffer[start:end] = array
+        self.count = end
+
+    def trim(self) -> bool:
+        is_too_large = len(self.buffers[0]) > self.count * _SPARE**2
+        if is_too_large:
+            self._resize(self.count)
+        return is_too_large
+
+    def first(self, count: int) -> Arrays:
+        views = [buffer[:count] for buffer in self.buffers]
+        for view in views:
+            view.setflags(write=False)
+        return views
+
+    def _resize(self, count: float) -> None:
+        old = self.buffers
+        self.buffers = [np.empty((int(count * _SPARE), *b.shape[1:]), b.dtype) for b in old]
+        for new, buffer in zip(self.buffers, old, strict=True):
+            new[: self.count] = buffer[: self.count]
+
+
+class Columns:
+    """One tag's points. Tags that stand in the same records share step, wall time and order."""
+
+    __slots__ = ("_places", "_points", "_values")
+
+    def __init__(self, arrays: Arrays, neighbour: Columns | None) -> None:
+        self._places: _Table = (
+            neighbour._places
+            if neighbour and neighbour._holds(arrays[2], 0)
+            else _Table(arrays[:3])
+        )
+        self._values = _Table(arrays[3:])
         self._points: Points | None = None
 
     def append(self, arrays: Arrays, growth: float) -> None:
         """Add points. `growth` is the factor by which their number is still expected to grow."""
-        start, end = self._count, self._count + len(arrays[0])
-        value_type = np.promote_types(self._buffers[3].dtype, arrays[3].dtype)
-        if end > len(self._buffers[0]) or value_type != self._buffers[3].dtype:
-            self._resize(end * min(growth, _MAX_GROWTH), value_type)
-        for buffer, array in zip(self._buffers, arrays, strict=True):
-            buffer[start:end] = array
-        self._count, self._points = end, None
+        count = self._values.count
+        if self._places.count == count:
+            self._places.append(arrays[:3], growth)
+        elif not self._holds(arrays[2], count):
+            self._places = _Table(self._places.first(count))
+            self._places.append(arrays[:3], growth)
+        if arrays[3].itemsize > self._values.buffers[0].itemsize:
+            self._values = _Table([self._values.buffers[0][:count].astype(arrays[3].dtype)])
+        self._values.append(arrays[3:], growth)
+        self._points = None
 
     def trim(self) -> None:
         """Give back the room for points that were expected and did not come."""
-        if len(self._buffers[0]) > self._count * _SPARE**2:
-            self._resize(self._count, self._buffers[3].dtype)
+        if self._places.trim() | self._values.trim():
+            self._points = None
 
     def points(self) -> Points:
         """Return the points so far: the same object until more are added."""
         if self._points is None:
-            views = [buffer[: self._count] for buffer in self._buffers]
-            for view in views:
-                view.setflags(write=False)
-            self._points = Points(*views)
+            count = self._values.count
+            self._points = Points(*self._places.first(count), *self._values.first(count))
         return self._points
 
-    def _resize(self, count: float, value_type: np.dtype[Any]) -> None:
-        buffers = []
-        dtypes = [*(buffer.dtype for buffer in self._buffers[:3]), value_type]
-        for old, dtype in zip(self._buffers, dtypes, strict=True):
-            buffers.append(np.empty((int(count * _SPARE), *old.shape[1:]), dtype))
-            buffers[-1][: self._count] = old[: self._count]
-        self._buffers, self._points = buffers, None
+    def _holds(self, order: NDArray[Any], start: int) -> bool:
+        """Tell whether the places from `start` on are those of the records numbered `order`."""
+        end, known = start + len(order), self._places.buffers[2]
+        if end > self._places.count or known[start] != order[0]:
+            return False
+        return bool((known[start:end] == order).all())

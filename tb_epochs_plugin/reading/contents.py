@@ -21,7 +21,7 @@ class Contents:
         self._histograms: dict[str, Columns] = {}
 
     def add(self, records: Records, growth: float) -> int:
-        """Add the next records, and return how many tags of scalars they hold.
+        """Add the next records, and return the mean number of scalars that a tag got from them.
 
         `growth` is the factor by which the file is longer than what has been read of it.
         """
@@ -76,11 +76,13 @@ def _decode_rest(
 
 
 def _append(columns: dict[str, Columns], pieces: list[Piece], growth: float) -> int:
+    """Return the mean number of points per tag."""
     by_tag: dict[str, list[Piece]] = {}
     for piece in sorted(pieces, key=lambda piece: piece.position):
         by_tag.setdefault(piece.tag, []).append(piece)
     for tag in by_tag.keys() & columns.keys():
         columns[tag].append(merged(by_tag[tag]), growth)
+    neighbour = None
     for first in sorted(min(by_tag[tag]) for tag in by_tag.keys() - columns.keys()):
-        columns[first.tag] = Columns(merged(by_tag[first.tag]))
-    return len(by_tag)
+        neighbour = columns[first.tag] = Columns(merged(by_tag[first.tag]), neighbour)
+    return sum(len(piece.arrays[0]) for piece in pieces) // max(1, len(by_tag))

@@ -14,10 +14,10 @@ from tb_epochs_plugin.reading.listing import Found, Version
 from tb_epochs_plugin.reading.resync import resync
 from tb_epochs_plugin.reading.snapshot import EventFile
 
-# Chunks start small, for the cache's sake, and double while each tag gets few records from one.
+# Chunks start small, for the cache's sake, and double while each tag gets few points from one.
 MIN_CHUNK_BYTES = 1 << 20
-MAX_CHUNK_BYTES = 8 << 20
-_RECORDS_PER_TAG = 1000
+MAX_CHUNK_BYTES = 4 << 20
+_POINTS_PER_TAG = 500
 
 _TAIL_BYTES = 32  # compared, to tell a file that grew from one that was written anew
 _MAX_EVENT_BYTES = 2**31  # protobuf writes no more, so a greater length is damage
@@ -116,9 +116,9 @@ class FileReader:
         tail = records.data[max(0, records.end - _TAIL_BYTES) : records.end]
         self._tail = (self.offset - len(tail), tail)
         if len(records.starts):
-            tags = self._contents.add(records, growth=size / self.offset)
+            points_per_tag = self._contents.add(records, growth=size / self.offset)
             self._event_file = None
-            if len(records.starts) < _RECORDS_PER_TAG * max(tags, 1):
+            if points_per_tag < _POINTS_PER_TAG:
                 self._chunk_bytes = min(2 * self._chunk_bytes, MAX_CHUNK_BYTES)
 
     def _skip_damaged_header(self, size: int) -> None:
