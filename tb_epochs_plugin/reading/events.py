@@ -20,8 +20,9 @@ _HISTOGRAM_PLUGIN = "histograms"
 
 def parse(payload: bytes) -> Any:
     """Return the Event in `payload`, or None if there is none."""
-    try:
-        return event_pb2.Event.FromString(payload)
+    event = event_pb2.Event()
+    try:  # protobuf 3 stops early at some garbage, where later releases raise
+        return event if event.MergeFromString(payload) == len(payload) else None
     except (DecodeError, UnicodeDecodeError):  # the latter from protobuf's Python backend
         return None
 

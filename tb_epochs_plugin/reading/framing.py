@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +21,7 @@ from tb_epochs_plugin.reading.checksums import (
 
 Offsets = NDArray[np.intp]
 
-_BLOCK_BYTES = 1 << 17  # searched at a time, so that the masks stay in the cache
+_BLOCK_WORDS = 1 << 17  # searched at a time, so that the masks stay in the cache
 _SEARCH_FROM_BYTES = 1024  # in less, stepping from header to header is quicker than a search
 
 
@@ -42,22 +44,14 @@ def claimed_length(data: bytes, at: int = 0) -> int | None:
     return None
 
 
-def find_headers(data: bytes, *, short: bool) -> tuple[Offsets, Offsets]:
+def find_headers(data: bytes) -> tuple[Offsets, Offsets]:
     """Return start and end of what each intact header claims, be it inside a payload or not.
 
-    Only lengths above 0 are found, and only those that fit 32 bits, or 16 if `short`.
+    Only lengths from 1 to 2**32 - 1 are found.
     """
-    raw = np.frombuffer(data, np.uint8)
-    blocks = range(0, max(1, len(data)), _BLOCK_BYTES)
-    starts = np.concatenate(
-        [at + _lengths_in(raw[at : at + _BLOCK_BYTES + HEADER_BYTES - 1], short) for at in blocks]
-    )
-    headers = at_every_byte(data, f"V{HEADER_BYTES}")[starts].view("<u4").reshape(-1, 3)
-    lengths = headers[:, 0]
-    expected = short_header_checksums().take(lengths) if short else header_checksums(lengths)
-    found = np.flatnonzero(headers[:, 2] == expected)
-    starts = starts.take(found)
-    return starts, starts + lengths[found] + FRAME_BYTES
+    zero = at_every_byte(data, "<u4") == 0
+    starts = np.flatnonzero(zero[4:-4] & ~zero[:-8])
+    return _confirmed(data, starts, header_checksums)
 
 
 def split(data: bytes) -> Records:
@@ -75,30 +69,46 @@ def split(data: bytes) -> Records:
     return Records(data, starts + HEADER_BYTES, ends - starts - FRAME_BYTES, end, damaged)
 
 
-def _lengths_in(block: NDArray[np.uint8], short: bool) -> Offsets:
-    """Return where a header could start, to judge by the zero bytes of its length."""
-    places = max(0, len(block) - HEADER_BYTES + 1)
-    zero = block == 0
-    two = zero[:-1] & zero[1:]
-    high = two[4 : places + 4] & two[6 : places + 6]
-    if short:
-        high &= two[2 : places + 2]
-        low = two[:places]
-    else:
-        low = two[:places] & two[2 : places + 2]
-    return np.flatnonzero(np.greater(high, low, out=high))
+def _find_short_headers(data: bytes) -> tuple[Offsets, Offsets]:
+    """Like `find_headers`, but only for lengths of 16 bits, and much quicker.
+
+    Such a length is followed by six zero bytes, which include two aligned 16-bit words.
+    """
+    words = np.frombuffer(data, "<u2", max(0, len(data) - 8) // 2)
+    found = []
+    for at in range(0, len(words), _BLOCK_WORDS):
+        zero = words[at : at + _BLOCK_WORDS + 2] == 0
+        found.append(at + ((zero[1:-1] & zero[2:]) > zero[:-2]).nonzero()[0])
+    before_zeros = np.concatenate(found)
+    last_bytes = 2 * before_zeros + (words.take(before_zeros) > 0xFF)
+    starts = np.empty(2 * len(last_bytes), np.intp)  # of a length of two bytes, and of one
+    starts[0::2], starts[1::2] = last_bytes - 1, last_bytes
+    starts = starts[starts.searchsorted(0) : starts.searchsorted(len(data) - HEADER_BYTES, "right")]
+    return _confirmed(data, starts, short_header_checksums().take)
+
+
+def _confirmed(
+    data: bytes, starts: Offsets, checksums: Callable[[NDArray[np.uint32]], NDArray[np.uint32]]
+) -> tuple[Offsets, Offsets]:
+    headers = at_every_byte(data, f"V{HEADER_BYTES}")[starts].view("<u4").reshape(-1, 3)
+    lengths = headers[:, 0]
+    found = np.flatnonzero((headers[:, 2] == checksums(lengths)) & (headers[:, 1] == 0))
+    starts = starts.take(found)
+    return starts, starts + lengths[found] + FRAME_BYTES
 
 
 def _record_ends(data: bytes) -> Offsets:
     """Follow the lengths from byte 0, in one stride wherever the found headers form a chain."""
-    starts, ends = find_headers(data if len(data) >= _SEARCH_FROM_BYTES else b"", short=True)
-    chain_ends = np.append(np.flatnonzero(ends[:-1] != starts[1:]) + 1, len(starts))
+    starts = ends = np.empty(0, np.intp)
+    if len(data) >= _SEARCH_FROM_BYTES:
+        starts, ends = _find_short_headers(data)
+    chain_ends = [*(np.flatnonzero(ends[:-1] != starts[1:]) + 1).tolist(), len(starts)]
     strides: list[Offsets | list[int]] = [ends[:0]]
     at = 0
     while at < len(data):
-        first = starts.searchsorted(at)
+        first = int(starts.searchsorted(at)) if len(starts) else 0
         if first < len(starts) and starts[first] == at:
-            strides.append(ends[first : chain_ends[chain_ends.searchsorted(first, "right")]])
+            strides.append(ends[first : chain_ends[bisect_right(chain_ends, first)]])
         elif (length := claimed_length(data, at)) is not None and length < len(data):
             strides.append([at + length + FRAME_BYTES])
         else:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from itertools import accumulate
 from typing import Any
 
@@ -41,13 +41,13 @@ def _row(
     total = below[-1]
     if min(counts) < 0 or not math.isfinite(total):
         raise ValueError("a count is negative or not finite")
-    first, last = bisect_right(below, 0.0) - 1, below.index(total) - 1
+    first, last = bisect_right(below, 0.0) - 1, bisect_left(below, total) - 1
     low, high = extremes or (lefts[first], rights[last])
     row = [low]
     for share in _INNER_SHARES:
         rank = share * total
         bucket = bisect_right(below, rank, 0, last + 1) - 1
-        left = low if bucket == first else max(lefts[bucket], low)
-        right = high if bucket == last else min(rights[bucket], high)
+        left = low if bucket == first or lefts[bucket] < low else lefts[bucket]
+        right = high if bucket == last or rights[bucket] > high else rights[bucket]
         row.append(left + (right - left) * (rank - below[bucket]) / counts[bucket])
     return [*row, high]

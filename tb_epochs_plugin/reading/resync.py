@@ -42,7 +42,7 @@ def resync(read: Read, start: int, size: int) -> tuple[int, float]:
     if len(heads) == _MAX_TRIES:
         first = heads[-1] + 1  # the search goes on from there, as one more damage
 
-    starts, ends = find_headers(read(first, min(_BLOCK_BYTES, size - first)), short=False)
+    starts, ends = find_headers(read(first, min(_BLOCK_BYTES, size - first)))
     # An outer payload ends after its inner records, so the next record continues no chain.
     heads += (first + np.setdiff1d(starts, ends)).tolist()
     sees_the_end = size < first + _BLOCK_BYTES
@@ -74,7 +74,7 @@ def _headers(read: Read, start: int, size: int) -> Iterator[tuple[int, int]]:
     """Yield start and end of what each intact header from `start` on claims."""
     for block in range(start, size, _BLOCK_BYTES):
         data = read(block, min(_BLOCK_BYTES + HEADER_BYTES - 1, size - block))
-        for at, end in zip(*find_headers(data, short=False), strict=True):
+        for at, end in zip(*find_headers(data), strict=True):
             yield block + int(at), block + int(end)
 
 

@@ -31,6 +31,7 @@ def mutated(rng, data, reach):
     return bytes(data)
 
 
+@pytest.mark.filterwarnings("ignore:Unexpected end-group tag")  # protobuf 3
 @pytest.mark.parametrize("seed", SEEDS)
 def test_mutated_payloads_decode_alike_in_bulk_and_by_protobuf(seed, tmp_path, monkeypatch):
     rng = random.Random(seed)
