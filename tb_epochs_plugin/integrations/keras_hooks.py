@@ -94,7 +94,8 @@ class KerasHooks:
         if _is_stock(model.train_step):
             samples = _samples(values)
             iterations = int(model.optimizer.iterations.numpy())
-            updates, self._iterations = iterations - self._iterations, iterations
+            # Keras 2 may also count the attempt at a batch that finds the dataset empty.
+            updates, self._iterations = min(updates, iterations - self._iterations), iterations
         if updates > 0:
             self._log.step(values, samples, updates=updates)
         else:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
@@ -133,7 +133,7 @@ class Fit:
         if self.log.epoch < trainer.current_epoch:
             self.log.end_epoch()  # a resume after an epoch's last batch skips the hooks at its end
         values = {name: value for name, _, value in self._batch_values(_TRAIN_WORD)}
-        loss = outputs.get("loss") if isinstance(outputs, Mapping) else None
+        loss = outputs.get("loss") if trainer.lightning_module.automatic_optimization else None
         if loss is not None and "loss" not in dict(_results(trainer, _TRAIN_WORD)):
             values["loss"] = loss * trainer.accumulate_grad_batches  # the trainer divided it
         updates, self._global_step = trainer.global_step - self._global_step, trainer.global_step

@@ -93,10 +93,15 @@ class EpochsCallback(TrainerCallback, ExportableState):
         )
         self._loss_step = state.global_step  # since when the trainer sums its loss
         self._updates = self._samples = self._micro_batches = 0  # not yet given to the logger
+        self._evaluations: list[tuple[str, dict[str, Any]]] = []  # that wait for those steps
         self._epoch_has_steps = self._epoch_is_over = False
 
     def on_epoch_begin(self, *_: Any, **__: Any) -> None:
         self._catch_up()
+
+    def on_step_begin(self, *_: Any, **__: Any) -> None:
+        if self._log and self._evaluations:
+            self._step({})
 
     def on_substep_end(self, *_: Any, **__: Any) -> None:
         if self._log:
@@ -143,8 +148,9 @@ class EpochsCallback(TrainerCallback, ExportableState):
                 for name, value in metrics.items()
                 if name.startswith(f"{split}_") and name.removeprefix(f"{split}_") not in _SPEEDS
             }
-            self._step({})
-            self._log.end_eval(values, split="devtrain" if split == "train" else split)
+            self._evaluations.append(("devtrain" if split == "train" else split, values))
+            if not self._updates:  # else another callback evaluates, and the loss may yet come
+                self._step({})
 
     def on_train_end(self, *_: Any, **__: Any) -> None:
         if self._log:
@@ -156,6 +162,9 @@ class EpochsCallback(TrainerCallback, ExportableState):
         if self._log and self._updates:
             self._log.step(values, self._samples if self._sizes else None, updates=self._updates)
             self._updates = self._samples = 0
+        while self._log and self._evaluations:
+            split, values = self._evaluations.pop(0)
+            self._log.end_eval(values, split=split)
 
     def _catch_up(self) -> None:
         """An epoch's loss and evaluation follow `on_epoch_end`, so the epoch is written later."""

@@ -21,6 +21,14 @@ class Pending:
     read: Callable[[], Array]
 
 
+def at_hand(value: Any) -> float | None:
+    """Return `value` if it is one number in the host's memory. It is `capture`'s fast path."""
+    if type(value) is getattr(sys.modules.get("torch"), "Tensor", None):
+        number = value.item() if value.is_cpu and not value.ndim else None
+        return number if type(number) is float else None
+    return float(value) if isinstance(value, np.floating) else None
+
+
 def capture(value: Any) -> Array | Pending:
     """Return a copy of `value` that holds no graph and is safe from later changes to it."""
     if _is(value, "torch", "Tensor"):

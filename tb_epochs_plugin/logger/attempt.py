@@ -31,9 +31,8 @@ class Attempt:
         self.number = self._place.attempt
         self.time = 0.0  # of the latest event
         self.now = time.time()  # the wall time that the next events should have
-        self._file_name = history.file_name(self.number, self.now)
         self._buffers: dict[str, bytearray] = {}
-        # Filling in an event of the right shape is ten times faster than building one.
+        # Filling in an event of the right shape is much faster than building one.
         self._blank = lru_cache(maxsize=64)(_blank)
         progress = state.progress
         self._start = records.Start(
@@ -81,8 +80,8 @@ class Attempt:
         self._write(TRAIN, _event(end.step, summaries.record(end)))
 
     def _open(self, split: str) -> None:
-        path = self.disk.logdir / self._place.run(split) / self._file_name
-        self._buffers[split] = self.disk.buffer(path)
+        run = self.disk.logdir / self._place.run(split)
+        self._buffers[split] = self.disk.buffer(run / history.file_name(self.number, self.now))
         start = replace(self._start, split=split)
         self._write(split, event_pb2.Event(file_version="brain.Event:2"))
         self._write(split, _event(start.step, summaries.record(start)))

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from tb_epochs_plugin.logger import summaries
-from tb_epochs_plugin.logger.arrays import Array, Pending, capture, read
+from tb_epochs_plugin.logger.arrays import Array, Pending, at_hand, capture, read
 from tb_epochs_plugin.logger.sketch import Sketch
 from tb_epochs_plugin.logger.values import (
     Histogram,
@@ -90,6 +90,8 @@ class Batch:
                 raise ValueError(f"metric {name!r} is given twice")
             if type(value) is float:
                 values[name] = value
+            elif (number := at_hand(value)) is not None:
+                values[name] = number
             elif isinstance(value, Mapping):
                 self._add_group(name + "/", value)
             else:
@@ -101,7 +103,7 @@ class Batch:
                     raise TypeError(f"metric {name!r}: {error}") from error
 
     def _add(self, name: str, value: Any) -> None:
-        if isinstance(value, int | np.floating):
+        if isinstance(value, int):
             self.values[name] = float(value)
         elif isinstance(value, Weighted):
             weight = capture(value.weight)

@@ -20,8 +20,6 @@ from tb_epochs_plugin.logger.recorder import DEV, Options, Recorder
 from tb_epochs_plugin.logger.state import resumed
 from tb_epochs_plugin.logger.values import Metrics
 
-MAX_SPLIT_BYTES = 80  # escaped, it still fits a directory's name
-
 
 class EpochLogger:
     """Writes a training's batch and epoch values, and ties its steps to epochs and samples.
@@ -63,7 +61,8 @@ class EpochLogger:
         state = resumed(resume, plan.sub_epochs)
         self._epoch = int(state.progress.epoch)
         # Whether train batches come with their samples. None until the first one shows it.
-        self._sized = True if state.progress.samples or every.samples else None
+        needs_samples = state.progress.samples or state.update_samples or every.samples
+        self._sized = True if needs_samples else None
         self._accumulating = bool(state.update.sums or state.update_samples)
         open_recorder = partial(Recorder, directory, state, plan, options)
         sink = sink_for_rank(state.progress, open_recorder) if distributed else open_recorder()
@@ -163,8 +162,6 @@ def _plan(epochs: Any, sub_epochs: Any, dataset_size: Any, steps_per_epoch: Any)
 def _held_out(split: Any) -> str:
     if not (isinstance(split, str) and split and split.isprintable()):
         raise TypeError(f"split must be printable text, not {split!r}")
-    if len(split.encode()) > MAX_SPLIT_BYTES:
-        raise ValueError(f"split {split!r} is longer than {MAX_SPLIT_BYTES} bytes")
     if split.lower() == TRAIN:
         raise ValueError(f"split {split!r} is for step(); call this evaluation 'devtrain', say")
     return split

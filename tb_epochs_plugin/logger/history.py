@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import uuid
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from tb_epochs_plugin.logger.framing import events_in
 from tb_epochs_plugin.logger.progress import Progress
 from tb_epochs_plugin.logger.state import State
 
+_MAX_NAME_BYTES = 200
 _OPENING_EVENTS = 3  # the file's version, the Start record and SessionLog.START
 
 
@@ -29,8 +31,9 @@ class Place:
     attempt: int
 
     def run(self, split: str) -> str:
-        """Return a directory name that any file system takes, and no other split has."""
+        """Return a directory name that any file system takes."""
         name = re.sub(r'[%#/\\:*?"<>|]|^\.|[. ]$', lambda found: f"%{ord(found[0]):02X}", split)
+        name = name.encode()[:_MAX_NAME_BYTES].decode(errors="ignore")
         return name if self.number == 1 else f"{name}#{self.number}"
 
 
@@ -48,7 +51,7 @@ def next_place(logdir: Path, state: State) -> Place:
 
 def file_name(attempt: int, wall_time: float) -> str:
     """Stock TensorBoard reads a run's files by name, so the attempt comes before the time."""
-    return f"events.out.tfevents.{attempt:06d}.{int(wall_time)}.epochs"
+    return f"events.out.tfevents.{attempt:06d}.{int(wall_time)}.{uuid.uuid4().hex[:8]}.epochs"
 
 
 def state_after(logdir: Path, epoch: int, step: int) -> dict[str, Any] | None:
@@ -86,7 +89,7 @@ def _train_files(logdir: Path) -> dict[int, list[Path]]:
 
 
 def _named_attempt(path: Path) -> int:
-    match = re.fullmatch(r"events\.out\.tfevents\.([0-9]+)\.[0-9]+\.epochs", path.name)
+    match = re.fullmatch(r"events\.out\.tfevents\.([0-9]+)\..+\.epochs", path.name)
     return int(match[1]) if match else 0
 
 

@@ -95,10 +95,10 @@ class Recorder:
         state, progress = self._state, self._progress
         state.train.add(batch)
         state.train.add_per_sample(batch)
-        if batch.samples is not None:
-            state.update_samples += batch.samples
-            progress.samples += batch.samples if state.counts_samples else 0
-        self._attempt.media(TRAIN, progress.step + (batch.updates or 1), BATCH_PREFIX, batch.media)
+        state.update_samples += batch.samples or 0
+        if batch.media:
+            step = progress.step + (batch.updates or 1)
+            self._attempt.media(TRAIN, step, BATCH_PREFIX, batch.media)
         if batch.ends is Ends.NOTHING:
             state.update.add(batch)
             return
@@ -108,6 +108,7 @@ class Recorder:
             values, state.update = state.update.means(), Tally()
         if state.update_samples:
             values.setdefault("batch_size", state.update_samples / batch.updates)
+            progress.samples += state.update_samples if state.counts_samples else 0
             state.update_samples = 0
         elif batch.samples is None and not progress.samples:
             state.counts_samples = False
@@ -150,7 +151,7 @@ class Recorder:
     def _end_epoch_by_count(self) -> None:
         """End the epoch of a loop that does not, if its last step completed the dataset."""
         state, progress, size = self._state, self._progress, self._dataset_size
-        if size and not state.ends_epochs and not state.update_samples:
+        if size and not state.ends_epochs:
             before = state.overshoot + round(progress.epoch % 1 * size)
             epochs, overshoot = divmod(before + progress.samples - progress.epoch_samples, size)
             if epochs:

@@ -18,18 +18,15 @@ class Tally:
     def add(self, batch: Batch) -> None:
         """Add the values of `batch` to the means."""
         sums, weights = self.sums, batch.weights
-        samples = (batch.updates or 1) if batch.samples is None else batch.samples
+        samples = float((batch.updates or 1) if batch.samples is None else batch.samples)
         for name, value in batch.values.items():
-            weight = weights.get(name, samples)
-            if weight is None:
-                sums[name] = [value, 1]
-            elif not weight:
-                continue  # the mean of an empty batch is often NaN, and means nothing
-            elif (pair := sums.get(name)) is None:
-                sums[name] = [value * weight, weight]
-            else:
+            weight = weights.get(name, samples) if weights else samples
+            if weight:  # the mean of an empty batch is often NaN, and means nothing
+                pair = sums.get(name) or sums.setdefault(name, [0.0, 0.0])
                 pair[0] += value * weight
                 pair[1] += weight
+            elif weight is None:
+                sums[name] = [value, 1]
 
     def add_per_sample(self, batch: Batch) -> None:
         """Add the per-sample values of `batch` to the histograms."""

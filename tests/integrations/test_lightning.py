@@ -1,0 +1,209 @@
+import lightning
+import pytest
+import torch
+from lightning.pytorch.callbacks import ModelCheckpoint
+from lightning.pytorch.loggers import Logger
+from torch.utils.data import DataLoader, TensorDataset
+from torchmetrics.classification import BinaryF1Score
+
+from tb_epochs_plugin.integrations.lightning import EpochsCallback
+from tests.logger.stored import epoch_ends, scalars, shown, tags
+
+X = torch.randn(22, 3, generator=torch.Generator().manual_seed(0))
+Y = (X.sum(1, keepdim=True) > 0).float()
+TRAIN = DataLoader(TensorDataset(X, Y), batch_size=4)
+VAL = DataLoader(TensorDataset(X[:10] + 0.5, Y[:10]), batch_size=4)
+
+
+class Reported(Logger):
+    """Keeps what Lightning itself reports."""
+
+    name, version = "reported", 0
+
+    def __init__(self):
+        super().__init__()
+        self.values = {}
+
+    def log_hyperparams(self, params):
+        pass
+
+    def log_metrics(self, metrics, step=None):
+        for name, value in metrics.items():
+            self.values.setdefault(name, []).append(value)
+
+
+class Module(lightning.LightningModule):
+    def __init__(self):
+        super().__init__()
+        torch.manual_seed(0)
+        self.layer = torch.nn.Linear(3, 1)
+        self.f1 = BinaryF1Score()
+
+    def loss(self, batch):
+        return torch.nn.functional.mse_loss(self.layer(batch[0]).sigmoid(), batch[1])
+
+    def training_step(self, batch):
+        loss = self.loss(batch)
+        self.f1(self.layer(batch[0]).sigmoid(), batch[1])
+        self.log("train_loss", loss, on_epoch=True)
+        self.log("train/f1", self.f1, on_step=True, on_epoch=True)
+        self.log("worst", loss, on_step=False, on_epoch=True, reduce_fx="max")
+        return loss
+
+    def on_train_epoch_end(self):
+        self.log("norm", self.layer.weight.norm())
+
+    def validation_step(self, batch, batch_idx, dataloader_idx=0):
+        self.log("val_loss", self.loss(batch), on_step=True)
+
+    def on_validation_epoch_end(self):
+        self.log("val_bias", self.layer.bias.sum())
+
+    def configure_optimizers(self):
+        return torch.optim.SGD(self.parameters(), lr=0.5)
+
+
+def fit(callbacks, module=None, val=VAL, checkpoint=None, train=TRAIN, **settings):
+    reported = Reported()
+    lightning.Trainer(
+        accelerator="cpu",
+        callbacks=callbacks,
+        logger=reported,
+        log_every_n_steps=1,
+        enable_checkpointing=any(isinstance(c, ModelCheckpoint) for c in callbacks),
+        enable_progress_bar=False,
+        enable_model_summary=False,
+        **settings,
+    ).fit(module or Module(), train, val, ckpt_path=checkpoint)
+    return reported.values
+
+
+def saver(directory, name="{epoch}", **when):
+    return ModelCheckpoint(directory, name, save_top_k=-1, auto_insert_metric_name=False, **when)
+
+
+def close_to(values):
+    return pytest.approx(values, rel=1e-6)
+
+
+def test_a_resumed_fit_has_the_epoch_values_of_lightning(tmp_path):
+    logdir, settings = tmp_path / "log", {"accumulate_grad_batches": 4}
+    first = fit([EpochsCallback(logdir), saver(tmp_path)], max_epochs=3, **settings)
+    checkpoint = tmp_path / "1.ckpt"
+    second = fit([EpochsCallback(logdir)], checkpoint=checkpoint, max_epochs=4, **settings)
+    for split, metric, name in [
+        ("train", "loss", "train_loss_epoch"),
+        ("train", "f1", "train/f1_epoch"),
+        ("train", "worst", "worst"),
+        ("train", "norm", "norm"),
+        ("val", "loss", "val_loss_epoch"),
+        ("val", "bias", "val_bias"),
+    ]:
+        table = shown(logdir, split, metric)
+        assert table["value"] == close_to(first[name][:2] + second[name])
+        assert table["epoch"] == [1, 2, 3, 4]  # and nothing of the sanity check
+        assert table["step"] == [2, 4, 6, 8]
+        assert table["samples"] == [22, 44, 66, 88]
+
+
+def test_batch_values_are_lightning_s_own(tmp_path):
+    reported = fit([EpochsCallback(tmp_path, eval_batches=True)], max_epochs=2)
+    for split, metric, name in [
+        ("train", "loss", "train_loss_step"),
+        ("train", "f1", "train/f1_step"),
+        ("val", "loss", "val_loss_step"),
+    ]:
+        found = scalars(tmp_path / split, f"batch/{metric}")
+        assert [value for _, value in found] == close_to(reported[name])
+
+
+@pytest.mark.parametrize(
+    ("when", "step"),
+    [
+        ({"every_n_train_steps": 1}, 8),
+        ({"every_n_train_steps": 1}, 6),
+        ({"save_on_train_epoch_end": False}, 6),
+        ({"save_on_train_epoch_end": False}, 9),
+    ],
+)
+def test_a_resume_from_any_checkpoint_keeps_the_epochs(tmp_path, when, step):
+    logdir, settings = tmp_path / "log", {"max_epochs": 3, "val_check_interval": 3}
+    train = DataLoader(TensorDataset(X[:18], Y[:18]), batch_size=3)
+    fit([EpochsCallback(logdir), saver(tmp_path, "{step}", **when)], train=train, **settings)
+    fit([EpochsCallback(logdir)], train=train, checkpoint=tmp_path / f"{step}.ckpt", **settings)
+    table = shown(logdir, "train", "loss")
+    assert (table["epoch"], table["step"]) == ([1, 2, 3], [6, 12, 18])
+    assert shown(logdir, "train", "loss", "batch")["step"] == list(range(1, 19))
+
+
+def test_each_validation_loader_is_a_split_and_may_run_inside_an_epoch(tmp_path):
+    reported = fit([EpochsCallback(tmp_path)], val=[VAL, TRAIN], max_epochs=1, val_check_interval=3)
+    for index in range(2):
+        table = shown(tmp_path, f"val_{index}", "loss")
+        assert table["value"] == close_to(reported[f"val_loss_epoch/dataloader_idx_{index}"])
+        assert table["epoch"] == close_to([12 / 22, 1])
+
+
+def test_a_module_that_logs_nothing_still_has_its_loss_undivided(tmp_path):
+    losses = []
+
+    class Silent(Module):
+        def training_step(self, batch):
+            losses.append((self.loss(batch).item(), len(batch[0])))
+            return self.loss(batch)
+
+    fit([EpochsCallback(tmp_path)], Silent(), max_epochs=1, accumulate_grad_batches=3)
+    mean = sum(loss * size for loss, size in losses) / 22
+    assert scalars(tmp_path / "train", "epoch/loss") == [(2, close_to(mean))]
+
+
+def test_a_metric_that_is_no_mean_gets_no_mean_and_a_rare_one_is_not_repeated(tmp_path):
+    class Rare(Module):
+        def training_step(self, batch, batch_idx):
+            self.f1(self.layer(batch[0]).sigmoid(), batch[1])
+            self.log("f1", self.f1)
+            if batch_idx == 1:
+                self.log("rare", 7.0)
+            return self.loss(batch)
+
+    fit([EpochsCallback(tmp_path)], Rare(), max_epochs=1)
+    assert scalars(tmp_path / "train", "batch/rare") == [(2, 7)]
+    assert tags(tmp_path / "train") & {"batch/f1", "epoch/f1"} == {"batch/f1"}
+
+
+def test_an_epoch_that_max_steps_cuts_short_is_unfinished(tmp_path):
+    fit([EpochsCallback(tmp_path / "log"), saver(tmp_path)], max_steps=8)
+    assert epoch_ends(tmp_path / "log" / "train") == [(1, 6, 22)]
+    assert scalars(tmp_path / "log" / "train", "batch/loss")[-1][0] == 8
+
+
+@pytest.mark.parametrize(("step", "expected"), [(6, [2, 3]), (8, [2, 3])])
+def test_a_checkpoint_from_before_the_callback_is_adopted(tmp_path, step, expected):
+    fit([saver(tmp_path, "{step}", every_n_train_steps=2)], max_epochs=2)
+    fit([EpochsCallback(tmp_path / "log")], checkpoint=tmp_path / f"{step}.ckpt", max_epochs=3)
+    assert epoch_ends(tmp_path / "log" / "train") == [(epoch, 6 * epoch, 0) for epoch in expected]
+
+
+@pytest.mark.parametrize(("samples", "expected"), [(None, 0), (lambda batch: len(batch[0]), 22)])
+def test_the_samples_of_an_ambiguous_batch_are_unknown_unless_told(tmp_path, samples, expected):
+    class Plain(Module):
+        def training_step(self, batch):
+            return self.loss(batch)
+
+    batches = DataLoader([(x, y, torch.ones(9)) for x, y in TRAIN], batch_size=None)
+    fit([EpochsCallback(tmp_path, samples=samples)], Plain(), train=batches, max_epochs=1)
+    assert epoch_ends(tmp_path / "train") == [(1, 6, expected)]
+
+
+def test_a_checkpoint_saved_on_an_exception_resumes_the_training(tmp_path):
+    class Failing(Module):
+        def on_train_batch_start(self, batch, batch_idx):
+            if self.global_step == 8:
+                raise MemoryError
+
+    logdir = tmp_path / "log"
+    callbacks = [EpochsCallback(logdir), saver(tmp_path, "{step}", save_on_exception=True)]
+    with pytest.raises(MemoryError):
+        fit(callbacks, Failing(), max_epochs=2)
+    fit([EpochsCallback(logdir)], checkpoint=tmp_path / "8.ckpt", max_epochs=2)
+    assert [end[:2] for end in epoch_ends(logdir / "train")] == [(1, 6), (2, 12)]

@@ -1,0 +1,80 @@
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tb_epochs_plugin import EpochLogger
+from tests.logger.stored import counts, epoch_ends, scalars, shown, values
+
+LOOPBACK = "lo0" if sys.platform == "darwin" else "lo"
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    """The logs of two_ranks.py. Rank 0 has batches of 3, and rank 1 of 1 with a loss 4 higher."""
+    root = tmp_path_factory.mktemp("ranks")
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    with (root / "stderr").open("w") as stderr:
+        processes = [
+            subprocess.Popen(
+                [sys.executable, "-m", "tests.logger.two_ranks", str(rank), str(port), root],
+                cwd=Path(__file__).parents[2],
+                env={**os.environ, "GLOO_SOCKET_IFNAME": LOOPBACK},
+                stderr=stderr,
+            )
+            for rank in range(2)
+        ]
+        try:
+            codes = [process.wait(300) for process in processes]
+        finally:
+            for process in processes:
+                process.kill()
+    assert codes == [0, 0], (root / "stderr").read_text()
+    return root
+
+
+def test_samples_and_means_cover_all_ranks_across_a_resume(root):
+    batches = shown(root / "all", "train", "loss", "batch")
+    assert batches["value"] == [2, 3, 4, 5]
+    assert batches["samples"] == [4, 8, 12, 16]
+    assert shown(root / "all", "train", "loss")["value"] == [2.5, 4.5]
+
+
+def test_ranks_may_evaluate_different_numbers_of_batches(root):
+    assert scalars(root / "all" / "dev", "epoch/loss") == [(2, 3.0)]
+    assert scalars(root / "all" / "dev", "epoch/bleu") == [(4, 30)]
+    ((_, value),) = values(root / "all" / "dev", "epoch/iou/histogram")
+    assert (value.histo.num, value.histo.sum) == (4, 3)
+
+
+def test_ranks_may_take_different_numbers_of_steps(root):
+    train = root / "uneven" / "train"
+    assert scalars(train, "batch/loss") == [(1, 1.5), (2, 3), (3, 1.5), (4, 3)]
+    assert scalars(train, "epoch/loss") == [(2, 2), (4, 2)]
+    assert counts(train) == [(1, 4), (2, 6), (3, 10), (4, 12)]
+
+
+def test_one_rank_writes(root):
+    assert sorted(p.parent.name for p in (root / "all").glob("*/*")) == ["dev"] * 2 + ["train"] * 2
+
+
+def test_a_step_runs_no_collective(root):
+    assert (root / "collectives").read_text() == "2"  # the training's own, in two steps
+
+
+def test_a_logger_on_rank_0_alone_never_hangs(root):
+    for name in ("alone", "mistaken"):
+        assert epoch_ends(root / name / "train") == [(1, 1, 3)]
+    assert (root / "stderr").read_text().count("leave out rank 1") == 1
+
+
+def test_without_a_process_group_there_is_one_rank(tmp_path):
+    with EpochLogger(tmp_path, distributed=True) as log:
+        log.step(samples=3)
+        log.end_epoch()
+    assert epoch_ends(tmp_path / "train") == [(1, 1, 3)]
