@@ -63,7 +63,7 @@ export interface Training {
   /** The sibling that ends just where this one starts: `given.join` appends it there. */
   continues: string | null;
   /** The trainings that were appended to this one; `join: false` on one undoes it. */
-  joined: string[];
+  joined: { name: string; directory: string }[];
 }
 
 export interface Metric {
@@ -167,6 +167,8 @@ export interface BestQuery extends Query {
 
 export interface BestRow {
   training: string;
+  /** `Best.split`, or this training's own word for it. */
+  split: string;
   value: number;
   at: Position;
   estimated: Axis[];

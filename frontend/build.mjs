@@ -1,0 +1,36 @@
+// Writes the bundle, and the licence notices of the packages in it, into the Python package.
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { build } from "esbuild";
+
+const STATIC = "../tb_epochs_plugin/static";
+
+const styles = await build({
+  entryPoints: ["src/styles/index.css"],
+  bundle: true,
+  minify: true,
+  metafile: true,
+  write: false,
+});
+const script = await build({
+  entryPoints: ["src/index.tsx"],
+  outfile: `${STATIC}/index.js`,
+  bundle: true,
+  minify: true,
+  metafile: true,
+  format: "esm",
+  target: "es2022",
+  legalComments: "none",
+  banner: { js: "// Licences of the bundled packages: LICENSES.txt" },
+  define: { STYLES: JSON.stringify(styles.outputFiles[0].text) },
+});
+
+function notice(directory) {
+  const { name, version } = JSON.parse(readFileSync(`${directory}/package.json`, "utf8"));
+  const licence = readdirSync(directory).find((file) => /^licen[cs]e/i.test(file));
+  return `${name} ${version}\n\n${readFileSync(`${directory}/${licence}`, "utf8").trim()}\n`;
+}
+
+const inputs = Object.keys({ ...styles.metafile.inputs, ...script.metafile.inputs });
+const packages = inputs.flatMap((path) => path.match(/^node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []);
+const notices = [...new Set(packages)].sort().map(notice);
+writeFileSync(`${STATIC}/LICENSES.txt`, notices.join(`\n${"-".repeat(79)}\n\n`));

@@ -1,0 +1,136 @@
+/** Which training is best, at which epoch, and where it began to overfit. */
+
+import { batch, computed } from "@preact/signals";
+import { useLayoutEffect } from "preact/hooks";
+import type { Best, BestQuery, Metric } from "../api";
+import { isOpen, SectionHeading } from "../controls/SectionHeading";
+import { formatValue } from "../format";
+import { metricFilter } from "../metrics/Sections";
+import { best, given, metrics } from "../state";
+import { colourOf } from "../trainings/colours";
+import { shownNames } from "../trainings/selection";
+import { useReply } from "../useReply";
+import { view } from "../view";
+import { BestTable, isAssumed } from "./BestTable";
+import { place } from "./columns";
+
+/** More metrics than this are reached through the metric filter. */
+const MAX_OPTIONS = 200;
+
+const scalars = computed(() => metrics.value.filter(({ histogram }) => !histogram));
+
+function Verdict({ metric, split, rows, lower_is_better }: Best & { metric: string }) {
+  const [winner] = rows;
+  if (!winner) {
+    return (
+      <p class="verdict">
+        No shown training has a {split} value of {metric}.
+      </p>
+    );
+  }
+  const { training, value, overfits, last } = winner;
+  const extreme = lower_is_better ? "lowest" : "highest";
+  return (
+    <p class="verdict">
+      <i class="swatch" style={{ background: colourOf.value(training) }} />
+      <b>{training}</b> {rows.length > 1 ? "has the" : "has its"} {extreme} {winner.split} {metric},{" "}
+      <b>{formatValue(value)}</b>, at <b>{place(winner)}</b>
+      {isAssumed(training) && " (assumed)"}.
+      {overfits && ` From there it overfits, and ends at ${formatValue(last)}.`}
+    </p>
+  );
+}
+
+function Criterion({ metric, split, lower }: { metric: Metric; split: string; lower: boolean }) {
+  const found = scalars.value.filter(({ name }) => metricFilter.value.passes(name));
+  const options = found.slice(0, MAX_OPTIONS).map(({ name }) => name);
+  return (
+    <div class="criterion">
+      <select
+        aria-label="Split to rank by"
+        value={split}
+        onChange={({ currentTarget }) => {
+          view.bestSplit.value = currentTarget.value;
+        }}
+      >
+        {metric.splits.map((name) => (
+          <option key={name} value={name}>
+            {name}
+          </option>
+        ))}
+      </select>
+      <select
+        aria-label="Metric to rank by"
+        value={metric.name}
+        onChange={({ currentTarget }) =>
+          batch(() => {
+            view.bestMetric.value = currentTarget.value;
+            view.lowerIsBetter.value = null;
+            view.sortBy.value = null;
+          })
+        }
+      >
+        {(options.includes(metric.name) ? options : [metric.name, ...options]).map((name) => (
+          <option key={name} value={name}>
+            {name}
+          </option>
+        ))}
+        {found.length > MAX_OPTIONS && <option disabled>Filter the metrics for more</option>}
+      </select>
+      <button
+        type="button"
+        class="link"
+        title="Flip"
+        onClick={() =>
+          batch(() => {
+            view.lowerIsBetter.value = !lower;
+            view.sortBy.value = null;
+          })
+        }
+      >
+        {lower ? "lower" : "higher"} is better
+      </button>
+    </div>
+  );
+}
+
+function Ranking({ metric }: { metric: Metric }) {
+  const split = metric.splits.find((name) => name === view.bestSplit.value);
+  const lower = view.lowerIsBetter.value ?? metric.lower_is_better;
+  const { answer, error, busy } = useReply<BestQuery, Best>("best", {
+    given: given.value,
+    metric: metric.name,
+    split,
+    lower_is_better: lower,
+    trainings: shownNames.value,
+  });
+  useLayoutEffect(() => {
+    best.value = answer && { ...answer.reply, metric: answer.query.metric };
+  }, [answer]);
+
+  const open = isOpen("best", true);
+  return (
+    <section class="section best" aria-label="Best epochs" aria-busy={busy}>
+      <header>
+        <SectionHeading id="best" open={open}>
+          Best epochs
+        </SectionHeading>
+        <Criterion metric={metric} split={split ?? answer?.reply.split ?? ""} lower={lower} />
+      </header>
+      {error && <p class="verdict problem">{error}</p>}
+      {!error && (best.value ? <Verdict {...best.value} /> : <p class="verdict">&nbsp;</p>)}
+      {open && (
+        // The space is held from the start, so that the charts do not jump when the reply comes.
+        <div class="rows" style={{ "--rows": shownNames.value.length }}>
+          {!error && best.value && best.value.rows.length > 0 && <BestTable best={best.value} />}
+        </div>
+      )}
+    </section>
+  );
+}
+
+export function BestEpochs() {
+  const metric =
+    scalars.value.find(({ name }) => name === view.bestMetric.value) ?? scalars.value[0];
+  return metric ? <Ranking metric={metric} /> : null;
+}

@@ -1,0 +1,83 @@
+/** What a chart's axes span. */
+
+import type { Range } from "../view";
+
+/** A value is an outlier this many times the bulk's width beyond the bulk. */
+const FENCE = 8;
+/** The bulk is all but this share of the values at each end. */
+const TAIL = 0.1;
+/** Batches behind a line widen the range up to this share at each end. */
+const BATCH_TAIL = 0.02;
+
+export interface Scale {
+  range: Range;
+  log: boolean;
+}
+
+/** Where a value lies on a scale, from 0 to 1. */
+export function share({ range: [low, high], log }: Scale, value: number): number {
+  return log ? Math.log(value / low) / Math.log(high / low) : (value - low) / (high - low);
+}
+
+export function valueAt({ range: [low, high], log }: Scale, share: number): number {
+  return log ? low * (high / low) ** share : low + (high - low) * share;
+}
+
+function padded([low, high]: Range, log: boolean, margin: number): Range {
+  if (high - low <= Math.abs(high) * 1e-12) {
+    const half = Math.abs(high) / 10 || 1;
+    return [low - half, high + half];
+  }
+  const scale: Scale = { range: [low, high], log };
+  return [valueAt(scale, -margin), valueAt(scale, 1 + margin)];
+}
+
+function ascending(columns: number[][], log: boolean): Float64Array {
+  const all = new Float64Array(columns.reduce((size, { length }) => size + length, 0));
+  let size = 0;
+  for (const column of columns) {
+    for (const value of column) if (!log || value > 0) all[size++] = value;
+  }
+  return all.subarray(0, size).sort();
+}
+
+function inner(sorted: Float64Array, cut: number): number[] {
+  return [sorted[cut], sorted.at(-1 - cut)].filter((value) => value !== undefined);
+}
+
+function withoutOutliers(sorted: Float64Array, log: boolean): number[] {
+  const [low = 0, high = 0] = inner(sorted, Math.ceil(sorted.length * TAIL));
+  if (sorted.length < 5 || low === high) return inner(sorted, 0);
+  const bulk: Scale = { range: [low, high], log };
+  const [least, most] = [valueAt(bulk, -FENCE), valueAt(bulk, 1 + FENCE)];
+  return inner(
+    sorted.filter((value) => value >= least && value <= most),
+    0,
+  );
+}
+
+/** Holds the `main` values but for outliers, and most of the `faint` ones; or else `everything`. */
+export function yScale(main: number[][], faint: number[][], log: boolean, everything: boolean) {
+  const [front, back] = [ascending(main, log), ascending(faint, log)];
+  const ends = everything
+    ? [...inner(front, 0), ...inner(back, 0)]
+    : [...withoutOutliers(front, log), ...inner(back, Math.floor(back.length * BATCH_TAIL))];
+  if (ends.length === 0) return { range: [log ? 0.1 : 0, 1], log } as Scale;
+  return { range: padded([Math.min(...ends), Math.max(...ends)], log, 0.07), log };
+}
+
+/** Holds every place, and zero too unless the training starts far from it. */
+export function xScale(columns: number[][], log: boolean): Scale {
+  let [low, high] = [Infinity, -Infinity];
+  for (const column of columns) {
+    for (const x of column) {
+      if (log && x <= 0) continue;
+      low = Math.min(low, x);
+      high = Math.max(high, x);
+    }
+  }
+  if (low > high) return { range: [log ? 0.1 : 0, 1], log };
+  if (log) return { range: padded([low, high], log, 0.02), log };
+  const start = low === high || low <= high / 2 ? Math.min(low, 0) : low;
+  return { range: padded([start, high], log, 0.02), log };
+}

@@ -1,0 +1,49 @@
+import { batch } from "@preact/signals";
+import type { Axis } from "../api";
+import { compact, count, formatDuration } from "../format";
+import { axis } from "../state";
+import { shown } from "../trainings/selection";
+import { view } from "../view";
+
+const NOTCHES = 8;
+
+/** No smoothing, then round widths up to about a fifth of the longest training. */
+export function smoothingWidths(on: Axis): number[] {
+  const length = shown.value.reduce((longest, { end }) => Math.max(longest, end[on] ?? 0), 0) || 1;
+  const top = Math.round(3 * Math.log10(length / 5));
+  const round = (rank: number) => Number(`${"125".at(rank % 3)}e${Math.floor(rank / 3)}`);
+  return [0, ...Array.from({ length: NOTCHES }, (_, i) => round(top - NOTCHES + 1 + i))];
+}
+
+export function smoothingNotch(): number {
+  const notch = smoothingWidths(axis.value).findIndex((width) => width >= view.smoothing.value);
+  return notch < 0 ? NOTCHES : notch;
+}
+
+function described(width: number, on: Axis): string {
+  if (width === 0) return "off";
+  if (on === "time") return formatDuration(width);
+  return on === "samples" ? `${compact(width)} samples` : count(width, on);
+}
+
+export function Smoothing() {
+  const text = described(view.smoothing.value, axis.value);
+  return (
+    <label class="smoothing">
+      Smoothing
+      <input
+        type="range"
+        max={NOTCHES}
+        value={smoothingNotch()}
+        aria-valuetext={text}
+        onInput={({ currentTarget }) =>
+          batch(() => {
+            view.axis.value = axis.value;
+            view.smoothing.value = smoothingWidths(axis.value)[currentTarget.valueAsNumber] ?? 0;
+          })
+        }
+      />
+      <span>{text}</span>
+    </label>
+  );
+}

@@ -1,0 +1,62 @@
+import { batch } from "@preact/signals";
+import type { Axis } from "../api";
+import { AXIS_NAMES } from "../format";
+import { metricFilter } from "../metrics/Sections";
+import { axis, zoomTo } from "../state";
+import { AXES, view } from "../view";
+import { PatternField } from "./PatternField";
+import { Smoothing, smoothingNotch, smoothingWidths } from "./Smoothing";
+import { Switch } from "./Switch";
+
+/** The zoom means nothing on another axis; the smoothing keeps its strength. */
+function switchAxis(next: Axis): void {
+  batch(() => {
+    view.smoothing.value = smoothingWidths(next)[smoothingNotch()] ?? 0;
+    view.zoom.value = null;
+    view.axis.value = next;
+  });
+}
+
+export function Toolbar() {
+  return (
+    <div class="toolbar">
+      <Switch
+        label="Axis"
+        options={AXES.map((option) => [option, AXIS_NAMES[option]])}
+        value={axis.value}
+        onChange={switchAxis}
+      />
+      <button
+        type="button"
+        class="tool"
+        aria-pressed={view.logX.value}
+        onClick={() => {
+          view.logX.value = !view.logX.value;
+        }}
+      >
+        log x
+      </button>
+      <Switch
+        label="Values"
+        options={[
+          ["epoch", "Per epoch"],
+          ["batch", "Per batch"],
+          ["both", "Both"],
+        ]}
+        value={view.per.value}
+        onChange={(per) => {
+          view.per.value = per;
+        }}
+      />
+      <Smoothing />
+      <PatternField
+        label="Filter metrics"
+        text={view.metricFilter}
+        problem={metricFilter.value.problem}
+      />
+      <button type="button" class="link" disabled={!view.zoom.value} onClick={() => zoomTo(null)}>
+        Reset zoom
+      </button>
+    </div>
+  );
+}

@@ -1,0 +1,80 @@
+import { computed } from "@preact/signals";
+import type { ComponentChild } from "preact";
+import { useState } from "preact/hooks";
+import { Card } from "../chart/Card";
+import { isOpen, SectionHeading } from "../controls/SectionHeading";
+import { whole } from "../format";
+import { filterFor } from "../patterns";
+import { metrics } from "../state";
+import { drawn, shown } from "../trainings/selection";
+import { view } from "../view";
+import { arrange, chartName, type Section } from "./arrange";
+
+const PAGE = 24;
+
+export const metricFilter = computed(() => filterFor(view.metricFilter.value));
+
+const sections = computed(() =>
+  arrange(
+    metrics.value.filter(({ name }) => metricFilter.value.passes(name)),
+    view.pinned.value,
+    view.metricFilter.value !== "",
+  ),
+);
+
+interface PagedProps<Item> {
+  items: Item[];
+  noun: string;
+  children: (item: Item) => ComponentChild;
+}
+
+/** The first items of a long list, and a button for more. */
+function Paged<Item>({ items, noun, children }: PagedProps<Item>) {
+  const [limit, setLimit] = useState(PAGE);
+  return (
+    <>
+      {items.slice(0, limit).map(children)}
+      {items.length > limit && (
+        <button type="button" class="link further" onClick={() => setLimit(limit + 2 * PAGE)}>
+          Show more {noun} ({whole(items.length - limit)} left)
+        </button>
+      )}
+    </>
+  );
+}
+
+function Charts({ id, title, remark, startsOpen, metrics }: Section) {
+  const open = isOpen(id, startsOpen);
+  return (
+    <section class="section" aria-label={title}>
+      <SectionHeading id={id} open={open}>
+        {title} <small>{remark}</small>
+      </SectionHeading>
+      {open && (
+        <div class="cards">
+          <Paged items={metrics} noun="charts">
+            {(metric) => <Card key={chartName(metric)} metric={metric} />}
+          </Paged>
+        </div>
+      )}
+    </section>
+  );
+}
+
+export function Sections() {
+  const [some, all] = [drawn.value.members.length, shown.value.length];
+  return (
+    <>
+      {some < all && (
+        <p class="notice">
+          The charts draw the first {whole(some)} of {whole(all)} trainings. Filter or group the
+          trainings to see the others.
+        </p>
+      )}
+      {sections.value.length === 0 && <p class="notice">No metric matches the filter.</p>}
+      <Paged items={sections.value} noun="groups">
+        {(section) => <Charts key={section.id} {...section} />}
+      </Paged>
+    </>
+  );
+}

@@ -1,0 +1,23 @@
+/** Requests to the plugin's routes. A failure's message says what to do. */
+
+import type { Refusal } from "./api";
+
+/** A GET, or with a JSON `body` a POST. */
+export async function request(route: string, body?: string, signal?: AbortSignal) {
+  const post = { method: "POST", body, headers: { "Content-Type": "application/json" } };
+  const response = await fetch(new URL(route, import.meta.url), {
+    ...(body && post),
+    signal,
+  }).catch(() => {
+    throw new Error("TensorBoard does not answer. Check that it is still running.");
+  });
+  if (response.ok) return response;
+  if (response.headers.get("Content-Type")?.includes("json")) {
+    throw new Error(((await response.json()) as Refusal).error);
+  }
+  throw new Error(`TensorBoard answered with error ${response.status}. Its terminal says why.`);
+}
+
+export async function ask<Reply>(route: string, body?: string, signal?: AbortSignal) {
+  return (await (await request(route, body, signal)).json()) as Reply;
+}

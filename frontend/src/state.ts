@@ -1,0 +1,35 @@
+/** What the server told, and what follows from it and the view. */
+
+import { batch, computed, signal } from "@preact/signals";
+import type { Axis, Best, Overview } from "./api";
+import { type Range, view } from "./view";
+
+export const overview = signal<Overview | null>(null);
+export const best = signal<(Best & { metric: string }) | null>(null);
+
+/** The place on the axis that the pointer or the keyboard is at, in any chart. */
+export const cursor = signal<number | null>(null);
+/** The training that is pointed at in the list or the table. */
+export const stressed = signal<string | null>(null);
+/** The training whose timeline is open in the sidebar. */
+export const inspected = signal<string | null>(null);
+
+export const given = computed(() => Object.fromEntries(view.given.value));
+export const trainings = computed(() => overview.value?.trainings ?? []);
+export const trainingNamed = computed(() => new Map(trainings.value.map((t) => [t.name, t])));
+export const metrics = computed(() => overview.value?.metrics ?? []);
+export const splits = computed(() => overview.value?.splits ?? []);
+
+export const axis = computed<Axis>(
+  () =>
+    view.axis.value ??
+    (trainings.value.some(({ empty, missing }) => !empty && !missing.epoch) ? "epoch" : "step"),
+);
+
+/** A zoom is in axis units, so it fixes an axis that was left to the data. */
+export function zoomTo(range: Range | null): void {
+  batch(() => {
+    if (range) view.axis.value = axis.value;
+    view.zoom.value = range;
+  });
+}

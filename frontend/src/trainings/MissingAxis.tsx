@@ -1,0 +1,85 @@
+/** Asks for what would put trainings on the axis, and offers to join those that continue others. */
+
+import type { Axis, Training } from "../api";
+import { count, listed } from "../format";
+import { axis, inspected, trainingNamed } from "../state";
+import { view } from "../view";
+import { type Field, GivenField } from "./GivenField";
+import { give, givenInTab } from "./given";
+import { drawn } from "./selection";
+
+function Request({ lacking, on }: { lacking: Training[]; on: Axis }) {
+  const [first] = lacking;
+  const missing = first?.missing[on];
+  if (!missing) return null;
+  const names = lacking.map(({ name }) => name);
+  const verb = names.length === 1 ? "is" : "are";
+  return (
+    <section class="notice" aria-label={`Missing for ${listed(names)}`}>
+      <p>
+        <b>
+          {listed(names)} {verb} {on === axis.value ? "not on this axis." : "drawn by step."}
+        </b>{" "}
+        {missing.text}
+        {names.length > 1 && missing.fields.length > 0 && (
+          <> What you enter here holds for {count(names.length, "training")}.</>
+        )}
+      </p>
+      <div class="fields">
+        {missing.fields.map((field) => (
+          <GivenField
+            key={field}
+            field={field as Field}
+            entered={givenInTab(first.name)}
+            inForce={first.given}
+            onGive={(change) => {
+              give(names, change);
+              inspected.value = first.name;
+            }}
+          />
+        ))}
+      </div>
+    </section>
+  );
+}
+
+function JoinOffer({ sequels }: { sequels: Training[] }) {
+  const [first] = sequels;
+  if (!first) return null;
+  const names = sequels.map(({ name }) => name);
+  const join = () => {
+    give(names, { join: true });
+    inspected.value = first.continues;
+  };
+  return (
+    <p class="notice">
+      <span>
+        <b>{listed(names)}</b>{" "}
+        {names.length === 1
+          ? `starts just where ${first.continues} ends.`
+          : "each start just where a sibling ends."}{" "}
+        <button type="button" class="link" onClick={join}>
+          Join into one line
+        </button>
+      </span>
+    </p>
+  );
+}
+
+export function MissingAxis() {
+  const trainings = drawn.value.members.flatMap((name) => trainingNamed.value.get(name) ?? []);
+  // Where the tab fell back to steps, it is epochs that the user came for.
+  const on = view.axis.value ?? "epoch";
+  const byReason = Map.groupBy(
+    trainings.filter(({ missing }) => missing[on]),
+    ({ missing }) => missing[on]?.text,
+  );
+  return (
+    <>
+      {[...byReason].map(([reason, lacking]) => (
+        <Request key={reason} lacking={lacking} on={on} />
+      ))}
+      <JoinOffer sequels={trainings.filter(({ continues }) => continues)} />
+    </>
+  );
+}

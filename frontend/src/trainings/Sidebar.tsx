@@ -1,0 +1,92 @@
+import { PatternField } from "../controls/PatternField";
+import { useRows } from "../controls/useRows";
+import { count, whole } from "../format";
+import { inspected, splits, trainingNamed, trainings } from "../state";
+import { toggle, view } from "../view";
+import { Grouping } from "./Grouping";
+import { Stroke } from "./Stroke";
+import { matching, shown, tickOnly, trainingFilter } from "./selection";
+import { Timeline } from "./Timeline";
+import { ROW_HEIGHT, TrainingRow } from "./TrainingRow";
+
+function Splits() {
+  return (
+    <fieldset class="splits" aria-label="Splits">
+      {splits.value.map((split) => (
+        <label key={split}>
+          <input
+            type="checkbox"
+            checked={!view.hiddenSplits.value.includes(split)}
+            onChange={() => toggle(view.hiddenSplits, split)}
+          />
+          {split}
+          <Stroke split={split} />
+        </label>
+      ))}
+      {trainings.value.some(({ abandoned }) => abandoned > 0) && (
+        <label title="The points that a restart went back over">
+          <input
+            type="checkbox"
+            checked={view.abandoned.value}
+            onChange={() => {
+              view.abandoned.value = !view.abandoned.value;
+            }}
+          />
+          abandoned points
+        </label>
+      )}
+    </fieldset>
+  );
+}
+
+function List() {
+  const withData = matching.value.filter(({ empty }) => !empty);
+  const without = matching.value.filter(({ empty }) => empty).map(({ name }) => name);
+  const { scroller, inSight, above, below } = useRows(withData, ROW_HEIGHT);
+  const all = shown.value.length === withData.length;
+  return (
+    <>
+      <label class="all">
+        <input
+          type="checkbox"
+          aria-label="All trainings"
+          checked={all}
+          indeterminate={!all && shown.value.length > 0}
+          onChange={() => tickOnly(all ? [] : null)}
+        />
+        {!all && `${whole(shown.value.length)} of `}
+        {count(withData.length, "training")}
+      </label>
+      <div class="list" ref={scroller}>
+        <ul aria-label="Trainings" style={{ paddingTop: above, paddingBottom: below }}>
+          {inSight.map((training) => (
+            <TrainingRow key={training.name} training={training} />
+          ))}
+        </ul>
+        {without.length > 0 && (
+          <details>
+            <summary>{count(without.length, "training")} without data</summary>
+            <p>{without.join("\n")}</p>
+          </details>
+        )}
+      </div>
+    </>
+  );
+}
+
+export function Sidebar() {
+  const training = inspected.value !== null && trainingNamed.value.get(inspected.value);
+  return (
+    <aside aria-label="Trainings and splits">
+      <PatternField
+        label="Filter trainings"
+        text={view.trainingFilter}
+        problem={trainingFilter.value.problem}
+      />
+      <Splits />
+      <List />
+      {training && <Timeline key={training.name} training={training} />}
+      {trainings.value.length > 1 && <Grouping />}
+    </aside>
+  );
+}

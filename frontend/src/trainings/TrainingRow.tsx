@@ -1,0 +1,70 @@
+import type { Training } from "../api";
+import { now } from "../follow";
+import { exact, tenths, whole } from "../format";
+import { inspected, stressed } from "../state";
+import { colourOf } from "./colours";
+import { isAlone, isTicked, tick, tickOnly } from "./selection";
+
+export const ROW_HEIGHT = 46;
+
+function progress({ end, planned_epochs }: Training): string {
+  if (end.epoch === null) return end.step === null ? "" : `step ${whole(end.step)}`;
+  const planned = planned_epochs === null ? "" : ` of ${exact(planned_epochs)}`;
+  return `epoch ${tenths(end.epoch + 1e-9)}${planned}`;
+}
+
+/** Handlers that stress a training in the charts while its row is pointed at. */
+export function stressing(name: string) {
+  return {
+    onPointerEnter: () => {
+      stressed.value = name;
+    },
+    onPointerLeave: () => {
+      stressed.value = null;
+    },
+  };
+}
+
+export function TrainingRow({ training }: { training: Training }) {
+  const { name, source, last_write, patience } = training;
+  const writing = last_write !== null && now.value - last_write < patience;
+  return (
+    <li class="training" style={{ height: `${ROW_HEIGHT}px` }} {...stressing(name)}>
+      <label title={name}>
+        <input
+          type="checkbox"
+          style={{ "--colour": colourOf.value(name) }}
+          checked={isTicked.value(name)}
+          onChange={() => tick(name)}
+        />
+        <span class="name">
+          <bdi>{name}</bdi>
+        </span>
+      </label>
+      <button
+        type="button"
+        class="link only"
+        aria-label={isAlone(name) ? "Show all" : `Show only ${name}`}
+        onClick={() => tickOnly(isAlone(name) ? null : [name])}
+      >
+        {isAlone(name) ? "all" : "only"}
+      </button>
+      <span class="progress">
+        {progress(training)}
+        {writing && <span class="writing">writing</span>}
+      </span>
+      <button
+        type="button"
+        class={`source ${source}`}
+        title={training.evidence}
+        aria-label={`${source}: timeline of ${name}`}
+        aria-expanded={inspected.value === name}
+        onClick={() => {
+          inspected.value = inspected.value === name ? null : name;
+        }}
+      >
+        {source}
+      </button>
+    </li>
+  );
+}

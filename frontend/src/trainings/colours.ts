@@ -1,0 +1,42 @@
+/** Colours stay with a training while others come and go: the browser remembers them by logdir. */
+
+import { computed, effect, signal } from "@preact/signals";
+import { dark } from "../host";
+import { colourAt } from "../palette";
+import { overview } from "../state";
+import { groupOf, groups } from "./selection";
+
+const slots = signal(new Map<string, number>());
+
+/** Known trainings keep their slots; new ones take the lowest that are free. */
+function assigned(names: string[], known: Map<string, number>): Map<string, number> {
+  const taken = new Set(names.map((name) => known.get(name)));
+  const result = new Map([...known].filter(([, slot]) => taken.has(slot)));
+  let free = 0;
+  for (const name of names.filter((name) => !known.has(name))) {
+    while (taken.has(free)) free++;
+    result.set(name, free++);
+  }
+  return result;
+}
+
+export function rememberColours(): void {
+  effect(() => {
+    if (!overview.value) return;
+    const key = `epochs.colours:${overview.value.logdir}`;
+    const known = new Map<string, number>(JSON.parse(localStorage.getItem(key) ?? "[]"));
+    const names = overview.value.trainings.filter(({ empty }) => !empty).map(({ name }) => name);
+    if (names.every((name) => slots.peek().has(name))) return;
+    slots.value = assigned(names, known);
+    localStorage.setItem(key, JSON.stringify([...slots.peek()]));
+  });
+}
+
+/** The colour of a training or a group. A group and its members have that of the first member. */
+export const colourOf = computed(() => {
+  const [slot, members, group, isDark] = [slots.value, groups.value, groupOf.value, dark.value];
+  return (name: string) => {
+    const first = members.get(group.get(name) ?? name)?.[0] ?? name;
+    return colourAt(slot.get(first) ?? 0, isDark);
+  };
+});

@@ -1,0 +1,51 @@
+import { useLayoutEffect, useState } from "preact/hooks";
+import { ask } from "./routes";
+import { overview } from "./state";
+
+export interface Answer<Query, Reply> {
+  query: Query;
+  reply: Reply;
+}
+
+/**
+ * The reply to a query, asked again when the data changes; a null query asks nothing.
+ *
+ * The last answer stays until the next arrives. A new query cancels the request under way, but
+ * new data waits for it, so that a fast writer cannot starve a slow reply.
+ */
+export function useReply<Query, Reply>(route: string, query: Query | null) {
+  const [answer, setAnswer] = useState<Answer<Query, Reply> | null>(null);
+  const [settled, setSettled] = useState({ body: "", error: "" });
+  const body = query && JSON.stringify(query);
+
+  useLayoutEffect(() => {
+    if (!body) return;
+    const controller = new AbortController();
+    const { signal } = controller;
+    let running = false;
+    async function refresh(body: string) {
+      if (running) return;
+      running = true;
+      let asked: unknown;
+      while (asked !== overview.peek() && !signal.aborted) {
+        asked = overview.peek();
+        try {
+          const reply = await ask<Reply>(route, body, signal);
+          if (signal.aborted) return;
+          setAnswer({ query: JSON.parse(body), reply });
+          setSettled({ body, error: "" });
+        } catch (error) {
+          if (!signal.aborted) setSettled({ body, error: (error as Error).message });
+        }
+      }
+      running = false;
+    }
+    const unsubscribe = overview.subscribe(() => refresh(body));
+    return () => {
+      unsubscribe();
+      controller.abort();
+    };
+  }, [route, body]);
+
+  return { answer, error: settled.error, busy: body !== null && body !== settled.body };
+}
