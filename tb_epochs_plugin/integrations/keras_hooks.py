@@ -93,9 +93,12 @@ class KerasHooks:
         values, samples, updates = self._means.batch(model), None, self._batches - before
         if _is_stock(model.train_step):
             samples = _samples(values)
-            iterations = int(model.optimizer.iterations.numpy())
-            # Keras 2 may also count the attempt at a batch that finds the dataset empty.
-            updates, self._iterations = min(updates, iterations - self._iterations), iterations
+            iterations = int(model.optimizer.iterations)
+            made, self._iterations = iterations - self._iterations, iterations
+            # An optimiser that wraps another may count nothing, and Keras 2 may count the attempt
+            # at a batch that finds the dataset empty.
+            if made or _accumulation(model) > 1:
+                updates = min(updates, made)
         if updates > 0:
             self._log.step(values, samples, updates=updates)
         else:
@@ -131,8 +134,8 @@ class KerasHooks:
     def _open(self, epoch: int) -> EpochLogger:
         model, steps = self.model, self.params["steps"]
         stock = _is_stock(model.train_step)
-        self._iterations = int(model.optimizer.iterations.numpy()) if stock else 0
-        accumulation = getattr(model.optimizer, "gradient_accumulation_steps", None) or 1
+        self._iterations = int(model.optimizer.iterations) if stock else 0
+        accumulation = _accumulation(model)
         steps = steps // accumulation if steps and steps % accumulation == 0 else None
         resume = None
         if epoch:
@@ -151,6 +154,10 @@ class KerasHooks:
 def _is_stock(train_step: Any) -> bool:
     """Keras's own step weights the loss by the batch's size, and uses the model's optimiser."""
     return getattr(train_step, "__module__", "").partition(".")[0] in ("keras", "tf_keras")
+
+
+def _accumulation(model: Any) -> int:
+    return getattr(model.optimizer, "gradient_accumulation_steps", None) or 1
 
 
 def _samples(values: dict[str, Weighted]) -> int:

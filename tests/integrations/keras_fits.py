@@ -81,6 +81,29 @@ class KerasFits:
         assert epoch_ends(tmp_path / "train") == [(1, 3, 22), (2, 6, 44)]
         assert [step for step, _ in scalars(tmp_path / "train", "batch/loss")] == [2, 3, 5, 6]
 
+    def test_a_scaled_loss_keeps_the_count(self, tmp_path):
+        optimizer = self.keras.mixed_precision.LossScaleOptimizer(self.keras.optimizers.SGD(0.1))
+        self.model(optimizer=optimizer).fit(**DATA, callbacks=[self.callback(tmp_path)])
+        assert epoch_ends(tmp_path / "train") == [(1, 3, 22)]
+
+    def test_backup_and_restore_goes_on_with_the_training(self, tmp_path):
+        class Crash(self.keras.callbacks.Callback):
+            def on_epoch_end(self, epoch, logs=None):
+                if epoch == 1:
+                    raise MemoryError
+
+        def fit(*others):
+            backup = self.keras.callbacks.BackupAndRestore(str(tmp_path / "backup"))
+            callbacks = [self.callback(tmp_path / "log"), *others, backup]
+            self.model().fit(**DATA, epochs=3, callbacks=callbacks)
+
+        with pytest.raises(MemoryError):
+            fit(Crash())
+        fit()
+        table = shown(tmp_path / "log", "train", "loss")
+        assert (table["step"], table["samples"]) == ([3, 6, 9], [22, 44, 66])
+        assert len(set(table["training"])) == 1
+
     def test_a_fit_under_way_adopts_the_callback(self, tmp_path):
         model = self.model()
         model.fit(**DATA, epochs=2)
