@@ -1,0 +1,37 @@
+"""Keras 2 and 3: `epoch_<m>` at the 0-based epoch, and running means as `batch_<m>`."""
+
+from __future__ import annotations
+
+import re
+
+from tb_epochs_plugin.conventions.labels import Track
+
+_EVALUATION = re.compile(r"evaluation_(.+)_vs_iterations")
+# Written under `batch_`, yet no means.
+_INSTANT = ("learning_rate", "steps_per_second")
+
+
+def correct(tracks: list[Track]) -> list[Track]:
+    if not any(_tells_keras(track) for track in tracks):
+        return tracks
+    return [_correct(track) for track in tracks]
+
+
+def _tells_keras(track: Track) -> bool:
+    # `.v2` marks TensorFlow's writer: loops of other frameworks use these names in other ways.
+    own_file = track.lane == "train" and track.file.name.endswith(".v2")
+    own_tag = track.tag in ("epoch_loss", "batch_loss")
+    return (own_file and own_tag) or _EVALUATION.fullmatch(track.tag) is not None
+
+
+def _correct(track: Track) -> Track:
+    prefix, _, metric = track.tag.partition("_")
+    if track.label.role == "histogram":
+        return track.relabel(metric=track.tag)
+    if match := _EVALUATION.fullmatch(track.tag):
+        return track.relabel(metric=match[1], rate=None)
+    if prefix == "epoch" and metric:
+        return track.relabel(metric=metric, rate="epoch", at_epochs=True, shift=1)
+    if prefix == "batch" and track.label.role == "value" and metric:
+        return track.relabel(metric=metric, rate="batch", running=metric not in _INSTANT)
+    return track

@@ -1,0 +1,67 @@
+"""What conventions hand on: each tag's points, labelled with what they mean."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from numpy.typing import NDArray
+
+from tb_epochs_plugin.conventions.vocabulary import TRAIN, Per
+from tb_epochs_plugin.reading.snapshot import EventFile, Points
+
+Array = NDArray[Any]
+# `epoch` holds the number of an epoch, and `progress` the epochs completed, with a fraction.
+Role = Literal["value", "histogram", "epoch", "progress", "batch_size", "samples", "placeholder"]
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    """What a tag means."""
+
+    split: str
+    metric: str
+    rate: Per | None = None  # as far as its name tells
+    role: Role = "value"
+    at_epochs: bool = False  # its steps are known to be epoch numbers
+    shift: int | None = None  # added to an epoch number, gives the epochs completed at its end
+    running: bool = False  # each point is the mean of the epoch so far
+
+    @property
+    def held_out(self) -> bool:
+        return self.split != TRAIN
+
+    @property
+    def tells_epoch(self) -> bool:
+        return self.role in ("epoch", "progress")
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Track:
+    """The points of one tag in one file. Tracks with the same `key` continue each other."""
+
+    label: Label
+    tag: str
+    lane: str  # its run within the training, without time stamps and epoch numbers
+    file: EventFile
+    points: Points
+    evaluation: int | None = None  # the epoch number of its directory
+    weight: Array | None = None
+    writers: int = 1  # its values are the mean of so many writers'
+
+    def __len__(self) -> int:
+        return len(self.points.step)
+
+    @property
+    def key(self) -> tuple[str, str, bool]:
+        return self.lane, self.tag, self.label.role == "histogram"
+
+    def relabel(self, **changes: Any) -> Track:
+        return replace(self, label=replace(self.label, **changes))
+
+    def take(self, index: slice | Array) -> Track:
+        """Return the track of the chosen points."""
+        old = self.points
+        points = Points(old.step[index], old.wall_time[index], old.order[index], old.value[index])
+        weight = None if self.weight is None else self.weight[index]
+        return replace(self, points=points, weight=weight)

@@ -1,0 +1,173 @@
+"""Runs to trainings: which directories belong together, and what their names tell."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from tb_epochs_plugin.conventions import vocabulary as vocab
+from tb_epochs_plugin.conventions.tags import named_split
+from tb_epochs_plugin.conventions.vocabulary import TRAIN, Per
+from tb_epochs_plugin.reading.snapshot import EventFile
+
+_STAMP = r"-\d{4}(?:-\d\d){5}"
+_STAMPED = re.compile(rf"(?P<set>.+?)(?:-(?P<epoch>\d+))?(?P<search>-search)?{_STAMP}")
+_NUMBERED = re.compile(r"(?P<set>dev|val|valid|validation|eval)[-_](?:epoch[-_]?)?(?P<epoch>\d+)")
+_SUFFIXED = re.compile(r"(?P<name>.+)[-_](?P<set>[a-zA-Z]+)")
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where a run stands in its training."""
+
+    training: str  # a directory
+    lane: str = ""
+    split: str | None = None
+    rate: Per | None = None
+    line: str | None = None  # the key that `add_scalars` made this run for
+    evaluation: int | None = None
+    first_epoch: int | None = None  # the number that the first evaluation has, where known
+
+
+def parent_of(run: str) -> str:
+    return run.rpartition("/")[0] or "."
+
+
+def places(files: Iterable[EventFile]) -> dict[str, Place]:
+    """Return the place of each run."""
+    tags: dict[str, set[str]] = defaultdict(set)
+    for file in files:
+        tags[file.run].update(file.scalars)
+    layout = _Layout(tags)
+    return {run: layout.place(run) for run in tags}
+
+
+class _Layout:
+    """A name alone proves little: `test` may be a split or an experiment. Siblings decide."""
+
+    def __init__(self, tags: Mapping[str, set[str]]) -> None:
+        self._tags = tags
+        self._children: dict[str, list[str]] = defaultdict(list)
+        for run in tags.keys() - {"."}:
+            self._children[parent_of(run)].append(_name(run))
+        self._trained = {
+            parent
+            for parent, names in self._children.items()
+            if any(_trains(name) for name in names)
+        }
+        self._numbers: dict[tuple[str, str], set[int]] = defaultdict(set)
+        for parent, names in self._children.items():
+            for name in names:
+                match = _STAMPED.fullmatch(name) or _NUMBERED.fullmatch(name)
+                if match and match["epoch"]:
+                    self._numbers[parent, match["set"]].add(int(match["epoch"]))
+        self._evaluated = {parent for parent, _ in self._numbers}
+
+    def place(self, run: str) -> Place:
+        if run == ".":
+            return Place(run)
+        return (
+            self._scalars_line(run)
+            or self._numbered(run)
+            or self._split_directory(run)
+            or self._split_above(run)
+            or self._split_suffix(run)
+            or Place(run)
+        )
+
+    def _splits(self, run: str) -> set[str]:
+        return {split for tag in self._tags.get(run, ()) if (split := named_split(tag))}
+
+    def _stands_alone(self, run: str) -> bool:
+        """Tell whether `run` holds train and held-out values, as a whole training does."""
+        splits = self._splits(run)
+        return TRAIN in splits and len(splits) > 1
+
+    def _scalars_line(self, run: str) -> Place | None:
+        """`add_scalars(tag, {key: …})` writes to `tag_key/` (torch) or `tag/key/` (others)."""
+        if len(self._tags.get(run, ())) != 1:
+            return None
+        (tag,) = self._tags[run]
+        for prefix in (f"{tag.replace('/', '_')}_", f"{tag}/"):
+            head, found, line = f"/{run}".rpartition(f"/{prefix}")
+            home = head[1:] or "."
+            if found and line and (home in self._tags or line.lower() in vocab.SPLIT_WORDS):
+                place = self.place(home)
+                return replace(place, lane=f"{place.lane}/{prefix}{line}", line=line)
+        return None
+
+    def _numbered(self, run: str) -> Place | None:
+        """`train-<time>/` with `dev-<epoch>-<time>/`, or `train/` with `dev-<epoch>/`."""
+        parent, name = parent_of(run), _name(run)
+        together = parent in self._trained and parent in self._evaluated
+        if match := _STAMPED.fullmatch(name):
+            own_tags = any(tag.startswith("objective/") for tag in self._tags.get(run, ()))
+            if not own_tags and (self._stands_alone(run) or not together):
+                return None
+            split = match["set"] + (match["search"] or "")
+            if match["epoch"]:  # the train set may be evaluated too, and is held out then
+                split = "train-eval" if split == TRAIN else split
+                return Place(parent, split, split, "batch", None, int(match["epoch"]), 1)
+            return Place(parent, TRAIN, TRAIN) if own_tags or _trains(name) else None
+        match = _NUMBERED.fullmatch(name)
+        if not match or not together or TRAIN in self._splits(run):
+            return None
+        split, numbers = match["set"], self._numbers[parent, match["set"]]
+        if min(numbers) > 1 or max(numbers) - min(numbers) >= len(numbers):
+            return Place(parent, split, split)  # these numbers are no epochs: steps, perhaps
+        return Place(parent, split, split, "batch", None, int(match["epoch"]), min(numbers))
+
+    def _split_directory(self, run: str) -> Place | None:
+        """`train/`, `validation/`, `train_inner/`, and `dev-clean/` beside a train run."""
+        parent, name = parent_of(run), _name(run)
+        first, *rest = re.split("[-_]", name.lower())
+        if first not in vocab.SPLIT_WORDS or self._stands_alone(run):
+            return None
+        split = vocab.split_of(first)
+        beside_train = parent in self._trained or bool(self._tags.get(parent))
+        if not rest:
+            only_splits = all(n.lower() in vocab.SPLIT_WORDS for n in self._children[parent])
+            belongs = beside_train or (only_splits and TRAIN not in self._splits(run))
+            return Place(parent, name, split) if belongs else None
+        if len(rest) == 1 and rest[0] in vocab.RATE_WORDS:
+            return Place(parent, name, split, vocab.RATE_WORDS[rest[0]])
+        named_set = split != TRAIN and not any(character.isdigit() for character in name)
+        # Beside a run in the parent, only `eval_<set>` is a custom: `test_small` is a training.
+        belongs = parent in self._trained or (beside_train and first == "eval")
+        if named_set and belongs and TRAIN not in self._splits(run):
+            return Place(parent, name, name.lower())
+        return None
+
+    def _split_above(self, run: str) -> Place | None:
+        """`train/<name>/` with `val/<name>/`."""
+        parts = run.split("/")
+        for index, part in enumerate(parts[:-1]):
+            head, tail = "".join(f"{p}/" for p in parts[:index]), "/".join(parts[index + 1 :])
+            if self._mirrored(head, part, f"/{tail}"):
+                return Place(head + tail, part, vocab.split_of(part))
+        return None
+
+    def _split_suffix(self, run: str) -> Place | None:
+        """`<name>_train/` with `<name>_val/`."""
+        match = _SUFFIXED.fullmatch(run)
+        if match and self._mirrored(run[: match.start("set")], match["set"], ""):
+            return Place(match["name"], match["set"], vocab.split_of(match["set"]))
+        return None
+
+    def _mirrored(self, head: str, word: str, tail: str) -> bool:
+        """Tell whether a train and a held-out run differ only in `word`, and share a tag."""
+        if word not in vocab.SPLIT_WORDS or self._stands_alone(head + word + tail):
+            return False
+        others = vocab.HELD_OUT_WORDS if word in vocab.TRAIN_WORDS else vocab.TRAIN_WORDS
+        own = self._tags.get(head + word + tail, set())
+        return any(not own.isdisjoint(self._tags.get(head + o + tail, ())) for o in others)
+
+
+def _name(run: str) -> str:
+    return run.rpartition("/")[2]
+
+
+def _trains(name: str) -> bool:
+    return re.sub(f"{_STAMP}$", "", name).lower() in vocab.TRAIN_WORDS

@@ -1,0 +1,61 @@
+"""Our own logger's files, which say what they hold."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from tb_epochs_plugin import records
+from tb_epochs_plugin.conventions.labels import Label, Track
+from tb_epochs_plugin.conventions.vocabulary import Per
+from tb_epochs_plugin.reading.snapshot import EventFile
+
+_RATES: dict[str, Per] = {records.BATCH_PREFIX: "batch", records.EPOCH_PREFIX: "epoch"}
+_HISTOGRAM_SUFFIX = "/histogram"
+
+
+@dataclass(frozen=True, eq=False)
+class LoggerFile:
+    """One attempt's file for one split."""
+
+    file: EventFile
+    start: records.Start
+    started: float  # the wall time of `start`
+    ends: list[tuple[float, records.EpochEnd]]  # with their wall times
+    tracks: list[Track]
+
+    @property
+    def number(self) -> int:
+        """Which training of its directory it belongs to: its run ends in `#2` for the second."""
+        match = re.search(r"#(\d{1,9})$", self.file.run)
+        return int(match[1]) if match else 1
+
+
+def logger_file(file: EventFile, notices: list[str]) -> LoggerFile | None:
+    """Return `file` as our logger's, or None if it holds no `Start` that this release can read."""
+    start, ends = None, []
+    for payload in file.payloads:
+        try:
+            record = records.decode(payload.content)
+        except records.RecordError as error:
+            if (notice := f"{file.run}/{file.name}: {error}.") not in notices:
+                notices.append(notice)
+            continue
+        if isinstance(record, records.EpochEnd):
+            ends.append((payload.wall_time, record))
+        elif start is None:
+            start = record, payload.wall_time
+    if start is None:
+        return None
+    split, tracks = start[0].split, []
+    for content in (file.scalars, file.histograms):
+        for tag, points in content.items():
+            if tag in (records.SAMPLES_TAG, records.STEP_TAG):
+                continue
+            prefix = next((prefix for prefix in _RATES if tag.startswith(prefix)), "")
+            metric, rate = tag.removeprefix(prefix), _RATES.get(prefix)
+            label = Label(split, metric, rate)
+            if content is file.histograms:
+                label = Label(split, metric.removesuffix(_HISTOGRAM_SUFFIX), rate, "histogram")
+            tracks.append(Track(label, tag, split, file, points))
+    return LoggerFile(file, *start, ends, tracks)

@@ -1,0 +1,84 @@
+"""The words that people use in tags and directory names, and what they mean."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import Literal
+
+Per = Literal["epoch", "batch"]
+
+TRAIN = "train"
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+TRAIN_WORDS = _set("train training trn")
+HELD_OUT_WORDS = _set(
+    "val valid validation validate validating dev devtrain eval evaluation test testing "
+    "holdout heldout"
+)
+SPLIT_WORDS = TRAIN_WORDS | HELD_OUT_WORDS
+RATE_WORDS: dict[str, Per] = {
+    "epoch": "epoch",
+    **dict.fromkeys(_set("batch minibatch step iter iteration inner"), "batch"),
+}
+LOSS_WORDS = _set("loss losses cost objective nll ce xent crossentropy ctc")
+ERROR_WORDS = _set(
+    "error err wer cer fer ter eer mse mae rmse mape msle ppl perplexity bpc bpb fid lpips"
+)
+SCORE_WORDS = _set(
+    "acc accuracy f1 fscore auc auroc auprc ap map map50 precision recall bleu chrf rouge rouge1 "
+    "rouge2 rougel meteor iou miou dice jaccard psnr ssim r2 mcc score top1 top5 acc1 acc5 em "
+    "ndcg mrr reward rew return elbo lml likelihood"
+)
+TIME_WORDS = _set("time times timing duration runtime sec secs second seconds ms speed eta")
+# Beside one of these, `batch` or `epoch` belongs to the name: batch_size, steps_per_epoch.
+SIZE_WORDS = _set(
+    "size num number count length len idx index id global current cur max best last total per norm"
+)
+# Reinforcement learning counts episodes and rollouts, which look like epochs and are none.
+EPISODE_WORDS = _set("episode episodes episodic ep reward rewards rew rollout return returns")
+# Numbers about a model, not about its results, even when they name a loss: `gradients/ctc.bias`.
+STATISTIC_WORDS = _set(
+    "parameter parameters param params weight weights gradient gradients grad grads updates "
+    "bias kernel"
+)
+
+_WORD = re.compile(r"[A-Z]?[a-z]+\d*|[A-Z]+(?![a-z])\d*|\d+|[^\W\d_a-zA-Z]+")
+
+
+def spans(name: str) -> list[tuple[str, int, int]]:
+    """Return each word of `name`, in lower case, with its start and end."""
+    return [(match[0].lower(), *match.span()) for match in _WORD.finditer(name)]
+
+
+@lru_cache(maxsize=1 << 16)
+def words(name: str) -> frozenset[str]:
+    """Return the words of `name`. `mAP` gives `m`, `ap` and `map`."""
+    return frozenset([word for word, _, _ in spans(name)] + re.findall(r"[a-z0-9]+", name.lower()))
+
+
+def split_of(word: str) -> str:
+    """Return the split that a split word names: `train`, or else the user's own word."""
+    return TRAIN if word.lower() in TRAIN_WORDS else word.lower()
+
+
+def is_result(metric: str) -> bool:
+    """Tell whether `metric` is a loss or a score."""
+    found = words(metric)
+    named = found & (LOSS_WORDS | ERROR_WORDS | SCORE_WORDS)
+    return bool(named) and not found & (TIME_WORDS | STATISTIC_WORDS | {"scale", "scaler"})
+
+
+def lower_is_better(metric: str) -> bool:
+    """Guess the direction of `metric` from its name. Its last path part decides, if it can."""
+    for part in reversed(metric.split("/")):
+        found = words(part)
+        if found & (LOSS_WORDS | ERROR_WORDS | {"neg", "negative"}):
+            return True
+        if found & SCORE_WORDS:
+            return False
+    return True

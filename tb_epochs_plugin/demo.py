@@ -1,0 +1,104 @@
+"""`tb-epochs demo`: trains small networks in numpy, and opens them in TensorBoard."""
+
+from __future__ import annotations
+
+import copy
+import tempfile
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tb_epochs_plugin.conventions.labels import Array
+from tb_epochs_plugin.logger import EpochLogger
+
+EPOCHS, TRAIN_SIZE, DEV_SIZE = 30, 960, 2000
+BATCH_SIZES, SEEDS = (16, 48, 160), (1, 2)
+_FEATURES, _HIDDEN, _CLASSES = 16, 64, 4
+_CHECKPOINT, _CRASH = 10, 13  # the epochs of the one restart
+
+
+@dataclass
+class _Network:
+    """One hidden layer, trained by gradient descent with momentum."""
+
+    weights: list[Array]
+    velocities: list[Array]
+
+    @staticmethod
+    def new(rng: np.random.Generator) -> _Network:
+        shapes = (_FEATURES, _HIDDEN), (_HIDDEN, _CLASSES)
+        weights = [rng.normal(0, 0.5 / shape[0] ** 0.5, shape) for shape in shapes]
+        return _Network(weights, [np.zeros(shape) for shape in shapes])
+
+    def run(self, x: Array, label: Array, rate: float = 0) -> dict[str, float]:
+        """Return the scores of a batch. With a learning `rate`, also learn from it."""
+        hidden = np.maximum(x @ self.weights[0], 0)
+        logits = hidden @ self.weights[1]
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        chance = odds / odds.sum(axis=1, keepdims=True)
+        if rate:
+            error = (chance - np.eye(_CLASSES)[label]) / len(x)
+            gradients = x.T @ (error @ self.weights[1].T * (hidden > 0)), hidden.T @ error
+            for weight, velocity, gradient in zip(
+                self.weights, self.velocities, gradients, strict=True
+            ):
+                velocity[:] = 0.9 * velocity + gradient
+                weight -= rate * velocity
+        loss = -np.log(chance[np.arange(len(x)), label]).mean()
+        return {"loss": loss, "accuracy": (chance.argmax(axis=1) == label).mean()}
+
+
+def _dataset() -> tuple[Array, Array]:
+    """Points that a random teacher labelled, with enough noise to overfit on."""
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(TRAIN_SIZE + DEV_SIZE, _FEATURES))
+    logits = np.tanh(x @ rng.normal(0, 0.4, (_FEATURES, 8))) @ rng.normal(size=(8, _CLASSES))
+    return x, (logits + rng.normal(0, 0.6, logits.shape)).argmax(axis=1)
+
+
+def _train(directory: Path, batch_size: int, seed: int, *, crash: bool) -> None:
+    x, label = _dataset()
+    rng = np.random.default_rng(seed)
+    checkpoint: dict[str, Any] = {"network": _Network.new(rng), "log": None}
+    for last in (_CRASH, EPOCHS) if crash else (EPOCHS,):
+        network = checkpoint["network"]
+        with EpochLogger(directory, resume=checkpoint["log"], epochs=EPOCHS) as log:
+            for epoch in range(log.epoch, last):
+                rate = 0.012 * (1 - 0.8 * epoch / EPOCHS)
+                for batch in rng.permutation(TRAIN_SIZE).reshape(-1, batch_size):
+                    scores = network.run(x[batch], label[batch], rate)
+                    log.step({**scores, "learning_rate": rate}, samples=len(batch))
+                log.eval(
+                    network.run(x[TRAIN_SIZE:], label[TRAIN_SIZE:]), samples=DEV_SIZE, split="dev"
+                )
+                log.end_epoch()
+                if log.epoch == _CHECKPOINT:
+                    checkpoint = {"network": copy.deepcopy(network), "log": log.state_dict()}
+
+
+def train_all(directory: Path) -> None:
+    """Train a network for each batch size and seed. One crashes, and resumes."""
+    for batch_size in BATCH_SIZES:
+        for seed in SEEDS:
+            crash = (batch_size, seed) == (BATCH_SIZES[1], SEEDS[1])
+            _train(directory / f"batch{batch_size}-seed{seed}", batch_size, seed, crash=crash)
+
+
+def run(port: int | None) -> None:
+    """Train in a temporary directory, and serve it until interrupted."""
+    from tensorboard import program
+
+    with tempfile.TemporaryDirectory(prefix="tb-epochs-demo-") as directory:
+        print(f"Training {len(BATCH_SIZES) * len(SEEDS)} small networks in {directory}", flush=True)
+        train_all(Path(directory))
+        board = program.TensorBoard()
+        board.configure(logdir=directory, port=port)
+        try:
+            url = board.launch()
+        except program.TensorBoardServerException as error:
+            raise OSError(error.msg) from error
+        print(f"Open {url}#epochs (Ctrl+C quits)", flush=True)
+        threading.Event().wait()

@@ -1,0 +1,1 @@
+"""Labelled tracks to trainings: restarts, counters, evidence and timelines."""

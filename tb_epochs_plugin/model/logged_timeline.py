@@ -1,0 +1,132 @@
+"""The timeline that our logger's records describe."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from tb_epochs_plugin import records
+from tb_epochs_plugin.conventions.labels import Array, Track
+from tb_epochs_plugin.conventions.logger import LoggerFile
+from tb_epochs_plugin.model.elapsed import elapsed
+from tb_epochs_plugin.model.timeline import IDENTITY, Axis, Ramp, Timeline
+
+_RECORDED = "Epochs were recorded by EpochLogger."
+_FIRST_EPOCH = (
+    "EpochLogger has not finished its first epoch, and was given neither `dataset_size` nor "
+    "`steps_per_epoch`."
+)
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """What one attempt wrote up to the wall time `until`."""
+
+    files: list[LoggerFile]
+    until: float
+
+    @property
+    def start(self) -> records.Start:
+        return self.files[0].start
+
+    def tracks(self) -> Iterator[Track]:
+        for track in (track for file in self.files for track in file.tracks):
+            if count := self._count(track.points.wall_time):
+                yield track.take(slice(count))
+
+    def ends(self) -> list[tuple[float, records.EpochEnd]]:
+        return [(time, end) for file in self.files for time, end in file.ends if time <= self.until]
+
+    def _count(self, wall_time: Array) -> int:
+        return int(np.searchsorted(wall_time, self.until, "right"))
+
+    def counts(self) -> tuple[Array, Array]:
+        """Return all steps whose samples were recorded, and those samples."""
+        start = self.start
+        marks = [(start.epoch_step, start.epoch_samples), (start.step, start.samples)]
+        marks += [(end.step, end.samples) for _, end in self.ends()]
+        steps, samples = ([np.array(column, float)] for column in zip(*marks, strict=True))
+        for file in self.files:
+            if points := file.file.scalars.get(records.SAMPLES_TAG):
+                count = self._count(points.wall_time)
+                steps.append(points.step[:count])
+                samples.append(points.value[:count])
+        return np.concatenate(steps), np.concatenate(samples)
+
+    def clock(self) -> tuple[Array, Array]:
+        """Return steps with their wall times, in the order of writing."""
+        longest = max((t for t in self.tracks() if not t.label.held_out), key=len, default=None)
+        marks = [(self.start.step, self.files[0].started)]
+        marks += [(end.step, time) for time, end in self.ends()]
+        step, time = (np.array(column) for column in zip(*marks, strict=True))
+        if longest:
+            step, time = (
+                np.append(step, longest.points.step),
+                np.append(time, longest.points.wall_time),
+            )
+        order = np.argsort(time, kind="stable")
+        return step[order], time[order]
+
+
+def timeline_of(line: Sequence[Stretch]) -> Timeline:
+    """Return the timeline of stretches that continue each other."""
+    start = line[-1].start
+    marks = [(part.start.epoch, part.start.epoch_step) for part in line]
+    marks += [(end.epoch, end.step) for part in line for _, end in part.ends()]
+    epoch, step = np.array(sorted(set(marks)), float).T
+    step = np.maximum.accumulate(step)
+    whole = float(epoch[0]), float(epoch[-1])
+    counts = [part.counts() for part in line]
+    counted, first = np.unique(np.concatenate([steps for steps, _ in counts]), return_index=True)
+    samples = np.maximum.accumulate(np.concatenate([samples for _, samples in counts])[first])
+    last = max(
+        [counted[-1], *(t.points.step[-1] for t in line[-1].tracks() if not t.label.held_out)]
+    )
+    if last == 0 and len(epoch) > 1:  # only epochs were logged
+        ramp = Ramp.line(0, 1, 1, exact=True)
+        time = np.array([time for part in line for time, _ in part.ends()])
+        clock = partial(elapsed, epoch[-len(time) :], time, np.empty(0), np.empty(0))
+        return Timeline("logger", _RECORDED, {"epoch": ramp}, whole, start.sub_epochs, clock)
+    ramps: dict[Axis, Ramp] = {"step": IDENTITY}
+    if samples[-1] > 0 and len(counted) > 1:
+        ramps["samples"] = Ramp(counted, samples, np.ones(len(counted), bool), straight=False)
+    if found := _epochs(epoch, step, ramps.get("samples"), last, start):
+        ramps["epoch"] = found
+    evidence = _RECORDED if "epoch" in ramps else _FIRST_EPOCH
+    return Timeline("logger", evidence, ramps, whole, start.sub_epochs, partial(_elapsed, line))
+
+
+def _epochs(
+    epoch: Array, step: Array, samples: Ramp | None, last: float, start: records.Start
+) -> Ramp | None:
+    """Within an epoch, progress goes by samples where those are known, and else by steps."""
+    # Of epochs that end at one step, batches lead up to the first and go on from the last.
+    by_samples = samples is not None and (start.steps_per_epoch is None or len(step) > 1)
+    progress = samples if samples and by_samples else IDENTITY
+    done, reached = progress(step), progress.at(last)
+    unit = 1 / start.sub_epochs
+    stated = start.dataset_size if by_samples else start.steps_per_epoch
+    if stated:
+        length = stated * unit
+    elif len(step) > 1:
+        length = done[-1] - done[-2]
+    else:
+        return None
+    longer = reached > done[-1] + length or length <= 0
+    end = reached + max(1, 0.01 * (reached - done[-1])) if longer else done[-1] + length
+    # Without a stated length, the epoch under way is taken to be as long as the last one.
+    exact = np.append(np.ones(len(epoch), bool), bool(stated) and not longer)
+    ramp = Ramp(np.append(done, end), np.append(epoch, epoch[-1] + unit), exact)
+    if progress is IDENTITY:
+        return ramp
+    return Ramp(progress.tick, ramp(progress.value), ramp.is_exact(progress.value))
+
+
+def _elapsed(line: Sequence[Stretch]) -> Ramp | None:
+    clocks = [part.clock() for part in line]
+    resumes = np.cumsum([len(step) for step, _ in clocks[:-1]], dtype=int)
+    step, time = (np.concatenate(column) for column in zip(*clocks, strict=True))
+    return elapsed(np.maximum.accumulate(step), time, resumes, np.empty(0))

@@ -1,0 +1,127 @@
+"""The pace: the series that marks a training's progress best, and so defines its ticks."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from tb_epochs_plugin.conventions.labels import Array
+from tb_epochs_plugin.conventions.vocabulary import is_result
+from tb_epochs_plugin.model.series import Series, falls, usual_gap
+
+
+@dataclass(frozen=True, eq=False)
+class Pace:
+    """Its ticks are its steps, unless its counter starts again or stands still."""
+
+    series: Series
+    tick: Array  # never falling
+    rebuilt_from: int | None = None  # the index of the first tick that is not the logged step
+    turns: Array = field(default_factory=lambda: np.empty(0, int))  # where the counter began anew
+
+    def __len__(self) -> int:
+        return len(self.tick)
+
+    @cached_property
+    def interval(self) -> float:
+        return usual_gap(self.tick)
+
+    @cached_property
+    def origin(self) -> float:
+        """The tick before the first update: -1 where steps count from 0."""
+        return -1.0 if self.tick[0] in (0, self.interval - 1) else 0.0
+
+    @property
+    def fresh(self) -> bool:
+        """Whether the log begins where its counter does."""
+        return bool(self.tick[0] - self.origin <= self.interval + 1)
+
+    def bracket(self, before: Array) -> tuple[Array, Array]:
+        """Return the least and most ticks that were done when `before` points had been written."""
+        start = min(self.tick[0] - 1, max(self.origin, self.tick[0] - self.interval))
+        low = np.where(before > 0, self.tick[(before - 1).clip(0)], start)
+        following = self.tick[before.clip(0, len(self) - 1)]
+        high = np.where(before < len(self), following, self.tick[-1] + self.interval) - 1
+        return low, np.maximum(low, high)
+
+
+def named_for_epochs(series: Series) -> bool:
+    """Tell whether the trainer, or its name together with its steps, says it counts epochs."""
+    label = series.label
+    if label.at_epochs:
+        return True
+    if label.role == "epoch":
+        return series.stride == 1 and series.value[-1] - series.step[-1] in (0, 1)
+    counts = series.stride == 1 or (len(series) == 1 and series.step[0] <= 1)
+    return counts and label.rate == "epoch" and label.role == "value" and is_result(label.metric)
+
+
+def find_pace(everything: Sequence[Series], *, stairs: bool) -> Pace:
+    """Return the pace. `stairs` says that batches were logged at their epoch's number."""
+    series = _fastest(everything)
+    step = series.step
+    drops = falls(step)
+    if len(drops) and len(np.unique(step)) == len(step):  # only written out of order
+        return Pace(series, np.maximum.accumulate(step))
+    if len(drops):
+        offset = np.zeros(len(step), np.int64)
+        offset[drops] = step[drops - 1] - step[drops] + int(usual_gap(step))
+        return Pace(series, step + offset.cumsum(), int(drops[0]), drops)
+    if len(step) > 1 and (step[0] == step[-1] or _at_epoch_numbers(series, everything, stairs)):
+        return Pace(series, np.arange(1, len(step) + 1), 0, np.flatnonzero(np.diff(step)) + 1)
+    return Pace(series, step)
+
+
+def _fastest(everything: Sequence[Series]) -> Series:
+    """Return a train loss on the fastest counter, or the nearest thing to it."""
+    named = [series for series in everything if named_for_epochs(series)]
+    others = [s for s in everything if s.evaluation is None and s.label.role != "placeholder"]
+    if named:
+        last, length = max(int(s.step[-1]) for s in named), max(map(len, named))
+        others = [s for s in others if s.step[-1] > last + 1 or len(s) > 2 * (length + 1)]
+    pool = _preferring(others or named or list(everything))
+    longest = max(pool, key=len)
+    if longest.stride == 1 and any(_alike(s, longest) for s in everything if s.label.held_out):
+        # Short epochs may outnumber the logged batches.
+        sparse = [
+            s for s in pool if 1 < len(s) < len(longest) and s.step[-1] > 2 * longest.step[-1]
+        ]
+        pool = sparse or pool
+        longest = max(pool, key=len)
+    results = [
+        series
+        for series in pool
+        if is_result(series.label.metric)
+        and len(series) * 8 > len(longest)
+        and series.step[-1] * 2 >= longest.step[-1]
+        and (series.label.rate != "epoch" or series is longest)
+    ]
+    return max(results, key=len, default=longest)
+
+
+def _preferring(pool: list[Series]) -> list[Series]:
+    pool = [series for series in pool if series.label.role != "histogram"] or pool
+    pool = [series for series in pool if len(series) > 1] or pool
+    pool = [series for series in pool if not series.label.held_out] or pool
+    return [series for series in pool if series.label.role == "value"] or pool
+
+
+def _alike(series: Series, other: Series) -> bool:
+    return series.stride == 1 and abs(len(series) - len(other)) < 2
+
+
+def _at_epoch_numbers(series: Series, everything: Sequence[Series], known: bool) -> bool:
+    """Tell whether its step moves by one per epoch, as the evaluations' step does."""
+    first, last = int(series.step[0]), int(series.step[-1])
+    if (last - first + 1) * 2 > len(series) or np.diff(series.step).max() > 1:
+        return False
+    return known or any(
+        (other.label.held_out or other.label.rate == "epoch")
+        and abs(int(other.step[0]) - first) < 2
+        and abs(int(other.step[-1]) - last) < 2
+        and np.diff(other.step).max(initial=0) < 2
+        for other in everything
+    )

@@ -1,0 +1,95 @@
+"""Timelines: from a training's own counter, the *tick*, to every axis."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from tb_epochs_plugin.conventions.labels import Array
+
+Axis = Literal["epoch", "step", "samples", "time"]
+AXES: tuple[Axis, ...] = ("epoch", "step", "samples", "time")
+Source = Literal["logger", "given", "inferred", "assumed", "unknown"]
+EPSILON = 1e-9  # of an epoch: what arithmetic on landmarks may be off by
+
+
+@dataclass(frozen=True, eq=False)
+class Ramp:
+    """Landmarks with straight lines between them, which go on beyond both ends."""
+
+    tick: Array  # two or more, never falling
+    value: Array
+    exact: Array | bool  # per landmark; or for every tick, also beyond the ends
+    straight: bool = True  # between two exact landmarks, the line is exact too
+
+    @staticmethod
+    def line(origin: float, ticks: float, value: float, *, exact: bool) -> Ramp:
+        """Return the ramp that is 0 at `origin` and rises by `value` in every `ticks`."""
+        return Ramp(np.array([origin, origin + ticks], float), np.array([0.0, value]), exact)
+
+    def __call__(self, tick: Array) -> Array:
+        return tick if self is IDENTITY else _extend(tick, self.tick, self.value)
+
+    def at(self, tick: float) -> float:
+        return float(self(np.array([tick]))[0])
+
+    def inverse(self, value: Array) -> Array:
+        return _extend(value, self.value, self.tick)
+
+    def scaled(self, factor: float, *, exact: bool = True) -> Ramp:
+        return Ramp(self.tick, self.value * factor, self.exact if exact else False, self.straight)
+
+    def is_exact(self, tick: Array) -> Array:
+        if isinstance(self.exact, bool):
+            return np.full(len(tick), self.exact)
+        after = np.searchsorted(self.tick, tick).clip(0, len(self.tick) - 1)
+        between = (tick > self.tick[0]) & (tick < self.tick[-1]) & self.straight
+        reached = (self.tick[after] == tick) | (between & self.exact[after - 1])
+        return np.asarray(self.exact[after] & reached)
+
+
+IDENTITY = Ramp.line(0, 1, 1, exact=True)
+
+
+def _extend(x: Array, known_x: Array, known_y: Array) -> Array:
+    y: Array = np.interp(x, known_x, known_y)
+    for end, inner, beyond in ((0, 1, x < known_x[0]), (-1, -2, x > known_x[-1])):
+        run = float(known_x[inner]) - float(known_x[end])
+        if run and beyond.any():
+            rise = float(known_y[inner] - known_y[end])
+            y[beyond] += (x[beyond] - float(known_x[end])) * rise / run
+    return y
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """Where each tick stands on each axis, and how that is known."""
+
+    source: Source
+    evidence: str
+    ramps: Mapping[Axis, Ramp]  # an axis that is absent is unknown
+    # The log holds the whole of every epoch between these two. With sub-epochs, of every one.
+    whole: tuple[float, float] = (0.0, 0.0)
+    sub_epochs: int = 1
+    elapsed: Callable[[], Ramp | None] = field(default=lambda: None, repr=False)
+
+    @cached_property
+    def _time(self) -> Ramp | None:
+        return self.elapsed()  # as large as a stream, so made on first use
+
+    def ramp(self, axis: Axis) -> Ramp | None:
+        return self._time if axis == "time" else self.ramps.get(axis)
+
+    def convert(self, tick: Array, axis: Axis) -> Array | None:
+        """Return where `tick` stands on `axis`, or None if that is unknown."""
+        ramp = self.ramp(axis)
+        if ramp is None:
+            return None
+        if ramp is IDENTITY:
+            return tick
+        value = np.maximum(ramp(tick), 0)
+        return value.round({"epoch": 9, "time": 3}.get(axis, 0))

@@ -1,0 +1,139 @@
+"""What the model hands on: trainings and their streams."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from tb_epochs_plugin.conventions.labels import Array, Role
+from tb_epochs_plugin.conventions.vocabulary import TRAIN, Per
+from tb_epochs_plugin.model.given import Given
+from tb_epochs_plugin.model.timeline import Axis, Timeline
+
+EVERY = slice(None)
+
+
+class Origin(NamedTuple):
+    """Where a stream's points were read, from index `start` up to the next origin's."""
+
+    start: int
+    run: str
+    tag: str
+
+
+@dataclass(frozen=True, eq=False)
+class Stream:
+    """The points of one training, split and metric at one rate. Never empty."""
+
+    split: str
+    metric: str
+    per: Per  # `epoch` also holds evaluations inside an epoch
+    timeline: Timeline
+    tick: Array  # never falling
+    value: Array  # a histogram has a row of percentiles per point
+    wall_time: Array
+    origins: tuple[Origin, ...]
+    role: Role = "value"
+    step: Array | None = None  # where the logged step differs from the timeline's,
+    epoch: Array | None = None  # and likewise the epoch
+    by_epoch: bool = False  # the epoch was logged, and the step follows from the timeline
+    guessed: frozenset[Axis] = frozenset()  # estimated, whatever the timeline says
+    mean: Array | bool = False  # which values we computed
+    weight: Array | None = None
+    running: bool = False
+    note: str = ""
+
+    def __len__(self) -> int:
+        return len(self.tick)
+
+    @property
+    def held_out(self) -> bool:
+        return self.split != TRAIN
+
+    @property
+    def histogram(self) -> bool:
+        return self.role == "histogram"
+
+    def positions(self, axis: Axis, index: slice | Array = EVERY) -> Array | None:
+        """Return where the chosen points stand on `axis`, or None if that is unknown."""
+        own = self._own(axis)
+        return self.timeline.convert(self.tick[index], axis) if own is None else own[index]
+
+    def estimated(self, axis: Axis, index: slice | Array = EVERY) -> Array:
+        """Tell for each chosen point whether it has a place on `axis` that is not exact."""
+        tick, ramps = self.tick[index], self.timeline.ramps
+        if axis not in ramps or axis in self.guessed:
+            return np.full(len(tick), axis in ramps)
+        if self._own(axis) is not None or (self.by_epoch and axis == "epoch"):
+            return np.zeros(len(tick), bool)
+        exact = ramps[axis].is_exact(tick)
+        if self.by_epoch and axis == "step":
+            exact &= ramps["epoch"].is_exact(tick) & (ramps[axis](tick) % 1 == 0)
+        return ~exact
+
+    def _own(self, axis: Axis) -> Array | None:
+        return self.step if axis == "step" else self.epoch if axis == "epoch" else None
+
+    def origin_index(self, index: Array) -> Array:
+        return np.searchsorted([origin.start for origin in self.origins], index, "right") - 1
+
+    def take(self, index: Array) -> Stream:
+        """Return the stream of the chosen points."""
+        source = self.origin_index(index)
+        starts = np.flatnonzero(np.diff(source, prepend=-1))
+        origins = tuple(self.origins[source[at]]._replace(start=int(at)) for at in starts)
+        columns = {k: v[index] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
+        return replace(self, origins=origins, **columns)  # type: ignore[arg-type]
+
+
+def origins_of(stretches: Iterable[tuple[int, str, str]]) -> tuple[Origin, ...]:
+    """Return the origins of stretches of points, each given as its length, run and tag."""
+    origins, start = [], 0
+    for length, run, tag in stretches:
+        origins.append(Origin(start, run, tag))
+        start += length
+    return tuple(origins)
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """One model being trained."""
+
+    timeline: Timeline
+    streams: tuple[Stream, ...]
+    span: tuple[float, float]  # its first and last tick
+    interval: float = 1  # the ticks between its logged batches
+    restarts: tuple[float, ...] = ()  # ticks
+    abandoned_points: int = 0
+    read_abandoned: Callable[[], Iterable[Stream]] = field(default=tuple, repr=False)
+    planned_epochs: float | None = None
+    notices: tuple[str, ...] = ()
+    # The catalog fills these in.
+    name: str = ""
+    directory: str = ""
+    given: Given = field(default_factory=Given)
+    continues: str | None = None
+    joined: tuple[str, ...] = ()
+
+    @cached_property
+    def abandoned(self) -> tuple[Stream, ...]:
+        """Each stretch that a restart left behind, on the timeline that it had then."""
+        return tuple(self.read_abandoned())
+
+    @cached_property
+    def empty(self) -> bool:
+        return all(stream.role == "placeholder" for stream in self.streams)
+
+    @cached_property
+    def written(self) -> tuple[float, float]:
+        """The wall times of its first and last points."""
+        times = [float(s.wall_time[end]) for s in self.streams for end in (0, -1)] or [0.0]
+        return min(times), max(times)
+
+    def position(self, tick: float, axis: Axis) -> float | None:
+        value = self.timeline.convert(np.array([tick]), axis)
+        return None if value is None else float(value[0])

@@ -1,0 +1,111 @@
+"""Several writers side by side become one, and two counters under one tag become two."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from tb_epochs_plugin.conventions.labels import Array, Track
+from tb_epochs_plugin.model.series import by_key, falls, overlap, usual_gap
+from tb_epochs_plugin.reading.snapshot import EventFile, Points
+
+
+def merge_side_by_side(tracks: list[Track]) -> list[Track]:
+    """Replace files of one run that wrote the same steps at the same time by their mean."""
+    runs: dict[str, dict[EventFile, list[Track]]] = defaultdict(lambda: defaultdict(list))
+    for track in tracks:
+        runs[track.file.run][track.file].append(track)
+    merged = []
+    for files in runs.values():
+        teams: list[list[list[Track]]] = []
+        for file in sorted(files.values(), key=lambda own: own[0].points.wall_time[0]):
+            # Files come in order of time, so a partner is among the latest.
+            team = next((team for team in teams[-8:] if _side_by_side(team[0], file)), None)
+            if team is None:
+                teams.append([file])
+            else:
+                team.append(file)
+        for team in teams:
+            merged += team[0] if len(team) == 1 else _merge(team)
+    return merged
+
+
+def _side_by_side(earlier: list[Track], later: list[Track]) -> bool:
+    known = {track.key: track for track in earlier}
+    new = max((track for track in later if track.key in known), key=len, default=None)
+    if new is None:
+        return False
+    old = known[new.key]
+    # A writer that has only just begun has one point, which may precede all of the other's.
+    if overlap(old, new) < 0 or len(old) == len(new) == 1:
+        return False
+    # Overlapping times alone may come from a restart on a host whose clock is behind.
+    gap = usual_gap(old.points.step)
+    first = float(new.points.step[0])
+    then = np.interp(new.points.wall_time[0], old.points.wall_time, old.points.step)
+    return abs(first - float(old.points.step[0])) < gap or bool(abs(first - then) < gap)
+
+
+def _merge(team: list[list[Track]]) -> list[Track]:
+    """Return the tracks of one file that stands for `team`. The fullest file gives the times."""
+    team = sorted(team, key=lambda own: (len(own), sum(map(len, own))), reverse=True)
+    tracks = [_mean(group) for group in by_key(t for own in team for t in own).values()]
+    times = np.concatenate([np.fmax.accumulate(track.points.wall_time) for track in tracks])
+    orders = np.concatenate([track.points.order for track in tracks])
+    rank = np.empty(len(times), np.uint32)
+    rank[np.lexsort((orders, times))] = np.arange(len(times))
+    parts = np.split(rank, np.cumsum([len(track) for track in tracks[:-1]], dtype=int))
+    return [
+        replace(track, file=team[0][0].file, points=replace(track.points, order=np.sort(order)))
+        for track, order in zip(tracks, parts, strict=True)
+    ]
+
+
+def _mean(group: list[Track]) -> Track:
+    """Average the n-th point at each step over the writers that have one."""
+    if len(group) == 1:
+        return group[0]
+    step, time, order, value = (
+        np.concatenate([getattr(track.points, column) for track in group])
+        for column in ("step", "wall_time", "order", "value")
+    )
+    repeat = np.concatenate([_repeat_number(track.points.step) for track in group])
+    place = np.unique(step, return_inverse=True)[1] * (repeat.max() + 1) + repeat
+    _, first, which, counts = np.unique(place, True, True, True)
+    total = np.zeros((len(first), *value.shape[1:]))
+    with np.errstate(invalid="ignore", over="ignore"):
+        np.add.at(total, which, value)
+    mean = (total.T / counts).T
+    if any(len(falls(track.points.step)) for track in group):
+        as_written = np.argsort(first)
+        first, mean = first[as_written], mean[as_written]
+    points = Points(step[first], time[first], order[first], mean)
+    return replace(group[0], points=points, weight=None, writers=int(counts.max()))
+
+
+def _repeat_number(step: Array) -> Array:
+    """Return, for each step, how often it came before."""
+    order = np.argsort(step, kind="stable")
+    number = np.empty(len(step), np.int64)
+    number[order] = np.arange(len(step)) - np.searchsorted(step[order], step[order])
+    return number
+
+
+def part_counters(track: Track) -> list[Track]:
+    """Part a track whose step zig-zags between two counters, each of which rises."""
+    step = track.points.step
+    if not len(falls(step)):
+        return [track]
+    behind = step < np.maximum.accumulate(step)
+    slow, fast = step[behind], step[~behind]
+    returns = int((behind[:-1] & ~behind[1:]).sum())
+    dips = returns + int(behind[-1])
+    # A restart or a batch index goes back too, but then retraces the steps one after another.
+    interleaved = dips > 1 or (len(slow) == 1 and returns == 1 and slow[0] <= 1)
+    gaps = np.diff(slow)
+    own_counter = (gaps > 0).all() and (gaps == gaps[:1]).all() and slow[-1] * 2 <= fast[-1]
+    if not (interleaved and own_counter):
+        return [track]
+    return [track.take(~behind), replace(track.take(behind), lane=f"{track.lane}/slow")]

@@ -1,0 +1,60 @@
+"""TensorBoard's entry point. It runs at every start, so it imports and reads next to nothing."""
+
+from __future__ import annotations
+
+import argparse
+import threading
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from tensorboard.plugins import base_plugin
+
+from tb_epochs_plugin.flags import add_given, given_of
+
+if TYPE_CHECKING:
+    from tb_epochs_plugin.plugin.routes import Routes
+
+ROUTES = ("index.js", "status", "overview", "chart", "best", "csv")
+_PREFIX = "epochs_"
+
+
+class EpochsPlugin(base_plugin.TBPlugin):  # type: ignore[misc]
+    """The Epochs tab. Reading begins when the tab is first opened."""
+
+    plugin_name = "epochs"
+
+    def __init__(self, context: base_plugin.TBContext) -> None:
+        self._context = context
+        self._lock = threading.Lock()
+        self._routes: Routes | None = None
+
+    def is_active(self) -> bool:
+        return True  # without data, the tab says what to do
+
+    def frontend_metadata(self) -> base_plugin.FrontendMetadata:
+        return base_plugin.FrontendMetadata(es_module_path="/index.js", tab_name="Epochs")
+
+    def get_plugin_apps(self) -> dict[str, Callable[..., Iterable[bytes]]]:
+        return {f"/{route}": partial(self._serve, route) for route in ROUTES}
+
+    def _serve(self, route: str, environ: dict[str, Any], start: Any) -> Iterable[bytes]:
+        with self._lock:
+            if self._routes is None:
+                from tb_epochs_plugin.plugin.routes import Routes
+                from tb_epochs_plugin.plugin.watcher import Watcher, roots_of
+
+                flags = self._context.flags
+                roots = roots_of(self._context.logdir, flags.logdir_spec)
+                self._routes = Routes(
+                    Watcher(roots, given_of(flags, _PREFIX), flags.reload_interval)
+                )
+        return self._routes.serve(route, environ, start)
+
+
+class EpochsLoader(base_plugin.TBLoader):  # type: ignore[misc]
+    def define_flags(self, parser: argparse.ArgumentParser) -> None:
+        add_given(parser.add_argument_group("epochs plugin"), _PREFIX)
+
+    def load(self, context: base_plugin.TBContext) -> EpochsPlugin:
+        return EpochsPlugin(context)

@@ -1,0 +1,110 @@
+"""The tab's routes. frontend/src/api.ts describes what they take and give."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable
+from importlib import resources
+from typing import Any
+
+import orjson
+from tensorboard.backend import http_util
+from werkzeug import Request, Response
+
+from tb_epochs_plugin.model.catalog import Trainings
+from tb_epochs_plugin.plugin.queries import MOST_BYTES, Query, Refusal
+from tb_epochs_plugin.plugin.watcher import Watcher
+from tb_epochs_plugin.reading.snapshot import Snapshot
+from tb_epochs_plugin.views.best import Best, best_epochs
+from tb_epochs_plugin.views.chart import chart
+from tb_epochs_plugin.views.export import rows_of, to_csv
+from tb_epochs_plugin.views.metrics import metrics_of, split_order
+from tb_epochs_plugin.views.summary import summary
+
+
+class Routes:
+    """Each reply is made from one snapshot."""
+
+    def __init__(self, watcher: Watcher) -> None:
+        self._watcher = watcher
+
+    def serve(self, route: str, environ: dict[str, Any], start: Any) -> Iterable[bytes]:
+        request = Request(environ)
+        self._watcher.touch(reload="reload" in request.args)
+        try:
+            response = self._respond(route, request)
+        except Refusal as refusal:
+            response = _json(request, {"error": str(refusal)}, 400)
+        return response(environ, start)
+
+    def _respond(self, route: str, request: Request) -> Response:
+        state = self._watcher.state
+        if route == "index.js":
+            bundle = (resources.files("tb_epochs_plugin") / "static" / "index.js").read_bytes()
+            return _reply(request, bundle, "text/javascript")
+        if route == "status":
+            loading = state.loading and dict(zip(("done", "total"), state.loading, strict=True))
+            interval = self._watcher.interval
+            status = {"version": state.version, "loading": loading, "reload_interval": interval}
+            return _json(request, status)
+        if (request.content_length or 0) > MOST_BYTES:
+            raise Refusal(f"the body is larger than {MOST_BYTES >> 20} MiB")
+        query = Query(request.stream.read(MOST_BYTES))
+        found = self._watcher.trainings(state.snapshot, query.given)
+        if route == "csv":
+            return _csv(query, found)
+        answers: dict[str, Callable[[], object]] = {
+            "overview": lambda: self._overview(query, found, state.snapshot),
+            "chart": lambda: chart(query.view(found)),
+            "best": lambda: _best(query, found),
+        }
+        return _json(request, answers[route]())
+
+    def _overview(self, query: Query, found: Trainings, snapshot: Snapshot) -> dict[str, Any]:
+        roots, metrics = self._watcher.roots, metrics_of(found)
+        return {
+            "logdir": ",".join(f"{name}:{path}" if name else path for name, path in roots.items()),
+            "logdir_missing": len(snapshot.missing) == len(roots),
+            "now": time.time(),
+            "notices": found.notices,
+            "trainings": [
+                summary(training) | {"given_error": query.given_errors.get(name)}
+                for name, training in found.by_name.items()
+            ],
+            "metrics": metrics,
+            "splits": split_order(split for metric in metrics for split in metric.splits),
+        }
+
+
+def _best(query: Query, found: Trainings) -> Best:
+    name, trainings = query.get("metric", str).casefold(), query.trainings(found)
+    split, lower = query.get("split", str, None), query.get("lower_is_better", bool, None)
+    metrics = metrics_of(found)
+    for metric in metrics:
+        if metric.name.casefold() == name and not metric.histogram:
+            return best_epochs(trainings, metrics, metric, split, lower)
+    return Best(split or "", lower is not False, [], [])
+
+
+def _csv(query: Query, found: Trainings) -> Response:
+    view = query.view(found, limited=False)
+    members = [member for group in view.groups.values() for member in group]
+    metric = found.spelling.get(view.metric[0], view.metric[0])
+    rows = [
+        rows
+        for training in dict.fromkeys([*view.trainings, *members])
+        for stream, abandoned in view.streams(training)
+        for rows in rows_of(training.name, metric, stream, abandoned)
+    ]
+    headers = {"Content-Disposition": "attachment", "X-Content-Type-Options": "nosniff"}
+    return Response(to_csv(rows), headers=headers, content_type="text/csv; charset=utf-8")
+
+
+def _json(request: Request, content: object, code: int = 200) -> Response:
+    body = orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY)
+    return _reply(request, body, "application/json", code)
+
+
+def _reply(request: Request, body: bytes, content_type: str, code: int = 200) -> Response:
+    response: Response = http_util.Respond(request, body, content_type, code)
+    return response

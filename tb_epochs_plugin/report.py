@@ -1,0 +1,132 @@
+"""The text of `tb-epochs show`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from tabulate import tabulate
+
+from tb_epochs_plugin.model.catalog import Trainings
+from tb_epochs_plugin.model.timeline import Axis
+from tb_epochs_plugin.model.training import Training
+from tb_epochs_plugin.terminal import printable
+from tb_epochs_plugin.views.best import best_epochs
+from tb_epochs_plugin.views.epoch_values import streams_of
+from tb_epochs_plugin.views.metrics import Metric, metrics_of
+from tb_epochs_plugin.views.summary import missing
+
+_POSITIONS: tuple[Axis, ...] = ("epoch", "step", "samples")
+_MOST_METRICS = 4
+
+
+def report(
+    trainings: Trainings, name: str | None, split: str | None, lower_is_better: bool | None
+) -> Iterator[str]:
+    """Yield a paragraph for each training, and then the best epochs of the metric `name`."""
+    metrics = [metric for metric in metrics_of(trainings) if not metric.histogram]
+    chosen = [m for m in metrics if name is None or m.name.casefold() == name.casefold()][:1]
+    if name is not None and not chosen:
+        raise ValueError(
+            f"no metric is named {name!r}; there are {_listed(m.name for m in metrics)}"
+        )
+    if split is not None and chosen and split not in chosen[0].splits:
+        raise ValueError(
+            f"{chosen[0].name} has no split {split!r}, only {_listed(chosen[0].splits)}"
+        )
+    shown = chosen + [m for m in metrics if m not in chosen and not m.group and not m.folded]
+    with_data = [training for training in trainings.by_name.values() if not training.empty]
+    for training in with_data:
+        yield _training(training, shown)
+    if empty := [name for name, training in trainings.by_name.items() if training.empty]:
+        yield f"Without data: {printable(_listed(empty))}"
+    if chosen and with_data:
+        yield _best(with_data, metrics, chosen[0], split, lower_is_better)
+
+
+def _listed(names: Iterator[str] | Sequence[str]) -> str:
+    first = list(names)
+    return ", ".join(first[:20] + ["…"] * (len(first) > 20))
+
+
+def _number(value: float | str | None, *, count: bool = False, estimated: bool = False) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    return "~" * estimated + (f"{value:,.0f}" if count else f"{value:.6g}")
+
+
+def _table(rows: Sequence[Sequence[str]], headers: Sequence[str], first: str = "right") -> str:
+    align = [first] + ["right"] * (len(headers) - 1)
+    return tabulate(rows, [printable(h) for h in headers], disable_numparse=True, colalign=align)
+
+
+def _training(training: Training, metrics: Sequence[Metric]) -> str:
+    timeline = training.timeline
+    lines = [f"{training.name} ({timeline.source}): {timeline.evidence}"]
+    if "epoch" not in timeline.ramps and (fields := missing(training, "epoch")["fields"]):
+        lines.append(f"Give --{fields[0].replace('_', '-')} to see its epochs.")
+    for tick in training.restarts:
+        axis: Axis = "epoch" if "epoch" in timeline.ramps else "step"
+        lines.append(f"Restarted at {axis} {_number(training.position(tick, axis))}.")
+    if training.abandoned_points:
+        lines.append(f"{training.abandoned_points:,} abandoned points are left out.")
+    if training.continues:
+        lines.append(f"It starts where {training.continues} ends: --join makes them one.")
+    own = [
+        (m, found) for m in metrics if (found := streams_of(training, (m.name.casefold(), False)))
+    ]
+    streams = [
+        stream
+        for metric, found in own[:_MOST_METRICS]
+        for stream in sorted(found, key=lambda s: metric.splits.index(s.split))
+        if stream.per == "epoch" and stream.timeline is timeline
+    ]
+    rows: dict[tuple[float, int], list[str]] = {}
+    for column, stream in enumerate(streams):
+        places = [(stream.positions(axis), stream.estimated(axis)) for axis in _POSITIONS]
+        key = (stream.tick if stream.epoch is None else stream.epoch).round(6)
+        repeat = np.arange(len(key)) - np.searchsorted(key, key)
+        for index, value in enumerate(stream.value.tolist()):
+            cells = [
+                _number(
+                    None if at is None else at[index], count=n > 0, estimated=bool(rough[index])
+                )
+                for n, (at, rough) in enumerate(places)
+            ]
+            row = rows.setdefault((key[index], repeat[index]), cells + [""] * len(streams))
+            row[len(cells) + column] = _number(value)
+    text = "\n".join(map(printable, lines))
+    if not rows:
+        return text
+    headers = [
+        *_POSITIONS,
+        *(f"{s.split} {s.metric}" + " (mean)" * bool(np.any(s.mean)) for s in streams),
+    ]
+    return f"{text}\n{_table([rows[key] for key in sorted(rows)], headers)}"
+
+
+def _best(
+    trainings: Sequence[Training],
+    metrics: Sequence[Metric],
+    metric: Metric,
+    split: str | None,
+    lower_is_better: bool | None,
+) -> str:
+    best = best_epochs(trainings, metrics, metric, split, lower_is_better)
+    rows = [
+        [
+            printable(row.training),
+            _number(row.value),
+            *(
+                _number(row.at[a], count=a != "epoch", estimated=a in row.estimated)
+                for a in _POSITIONS
+            ),
+            *map(_number, (row.last, row.gap, *row.others)),
+            "overfits" * row.overfits,
+        ]
+        for row in best.rows
+    ]
+    direction = "lowest" if best.lower_is_better else "highest"
+    title = printable(f"Best epochs, by {direction} {best.split} {metric.name}")
+    headers = ["training", "best", *_POSITIONS, "last", "gap to train", *best.others, ""]
+    return f"{title}\n{_table(rows, headers, 'left')}" if rows else f"{title}: no values yet."

@@ -1,0 +1,59 @@
+"""A logdir, read once: for `load` and the command line."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from tqdm import tqdm
+
+from tb_epochs_plugin.conventions.labels import Array
+from tb_epochs_plugin.conventions.vocabulary import Per
+from tb_epochs_plugin.model.catalog import Catalog, Trainings
+from tb_epochs_plugin.model.given import Given
+from tb_epochs_plugin.reading.logdir import Reader
+from tb_epochs_plugin.terminal import printable
+from tb_epochs_plugin.views.export import all_rows, to_columns
+
+
+def load(
+    logdir: str | os.PathLike[str], per: Per = "epoch", *, abandoned: bool = False, **given: Any
+) -> dict[str, Array]:
+    """Return every point of `logdir` as numpy columns, which `pandas.DataFrame` accepts.
+
+    The columns are those of `tb-epochs export`; an unknown position is NaN. `per="epoch"` gives
+    epoch values and evaluations, and `per="batch"` gives batches and all that has no known epoch.
+    `abandoned` adds the points that restarts left behind. `given` takes `steps_per_epoch`,
+    `batch_size`, `dataset_size`, `sub_epochs`, `step_counts` and `join`. Anything skipped or
+    contradictory is a warning.
+    """
+    if per not in ("epoch", "batch"):
+        raise ValueError(f"per must be 'epoch' or 'batch', not {per!r}")
+    trainings = read(os.fspath(logdir), Given.parse(given))
+    for notice in notices(trainings):
+        warnings.warn(notice, stacklevel=2)
+    return to_columns(all_rows(trainings, per, abandoned=abandoned))
+
+
+def read(logdir: str, given: Given) -> Trainings:
+    """Return the trainings of `logdir`. A long load shows its progress on a terminal."""
+    with tqdm(desc="Reading", unit="B", unit_scale=True, delay=1, leave=False, disable=None) as bar:
+
+        def progress(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        snapshot = Reader({"": logdir}).refresh(progress)
+    if snapshot.missing:
+        raise FileNotFoundError(f"{printable(logdir)} does not exist")
+    return Catalog(given).trainings(snapshot)
+
+
+def notices(trainings: Trainings) -> Iterator[str]:
+    """Yield all that the user should be warned of."""
+    yield from map(printable, trainings.notices)
+    for name, training in trainings.by_name.items():
+        for notice in training.notices:
+            yield printable(f"{name}: {notice}")

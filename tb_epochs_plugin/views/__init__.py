@@ -1,0 +1,1 @@
+"""What is shown of trainings: epoch values, charts, groups, best epochs and tables."""

@@ -1,0 +1,133 @@
+"""Each training's best epoch."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tb_epochs_plugin.conventions.vocabulary import TRAIN
+from tb_epochs_plugin.model.timeline import AXES, Axis
+from tb_epochs_plugin.model.training import Stream, Training
+from tb_epochs_plugin.views.epoch_values import streams_of
+from tb_epochs_plugin.views.metrics import Metric
+
+_MOST_OTHERS = 6
+
+
+@dataclass(frozen=True)
+class BestRow:
+    training: str
+    value: float
+    at: dict[Axis, float | None]
+    estimated: list[Axis]
+    last: float | str
+    gap: float | None
+    overfits: bool
+    others: list[float | None]
+
+
+@dataclass(frozen=True)
+class Best:
+    split: str
+    lower_is_better: bool
+    others: list[str]
+    rows: list[BestRow]
+
+
+def spelled(value: float) -> float | str:
+    """Return `value`, or its name if it is not finite."""
+    if np.isfinite(value):
+        return value
+    return "NaN" if np.isnan(value) else "Inf" if value > 0 else "-Inf"
+
+
+def position(stream: Stream, index: int) -> dict[Axis, float | None]:
+    found = {axis: stream.positions(axis, slice(index, index + 1)) for axis in AXES}
+    return {axis: None if at is None else at[0].item() for axis, at in found.items()}
+
+
+def best_epochs(
+    trainings: Sequence[Training],
+    metrics: Sequence[Metric],
+    metric: Metric,
+    split: str | None = None,
+    lower_is_better: bool | None = None,
+) -> Best:
+    """Return the best point of each training that has one, the best training first."""
+    default = next((one for one in metric.splits if one != TRAIN), TRAIN)
+    lower = metric.lower_is_better if lower_is_better is None else lower_is_better
+    chosen = split or default
+    others = [
+        other.name
+        for other in metrics
+        if other is not metric and not other.group and not other.folded and chosen in other.splits
+    ][:_MOST_OTHERS]
+    rows = []
+    for training in trainings:
+        # Trainers differ in their word for the held-out set.
+        own = [chosen] if split else [chosen, *(one for one in metric.splits if _for_choosing(one))]
+        stream = next(filter(None, (_results(training, metric.name, one) for one in own)), None)
+        if stream and (row := _row(training, stream, others, lower=lower)):
+            rows.append(row)
+    return Best(chosen, lower, others, sorted(rows, key=lambda row: row.value, reverse=not lower))
+
+
+def _for_choosing(split: str) -> bool:
+    return split in ("val", "valid", "validation", "dev", "eval", "evaluation")
+
+
+def _results(training: Training, metric: str, split: str) -> Stream | None:
+    """Return the epoch values, or the batches where no epochs are known."""
+    own = {s.per: s for s in streams_of(training, (metric.casefold(), False)) if s.split == split}
+    batches = own.get("batch")
+    if "epoch" in own or (batches and "epoch" in batches.timeline.ramps):
+        return own.get("epoch")
+    return batches
+
+
+def _row(training: Training, stream: Stream, others: list[str], *, lower: bool) -> BestRow | None:
+    finite = np.flatnonzero(np.isfinite(stream.value))
+    if not len(finite):
+        return None
+    sign = 1 if lower else -1
+    index = int(finite[np.argmin(sign * stream.value[finite])])
+    value, last, tick = float(stream.value[index]), float(stream.value[-1]), stream.tick[index]
+    train = _results(training, stream.metric, TRAIN) if stream.held_out else None
+    then = _value_at(train, tick)
+    # The last evaluation is worse by more than the line's usual jitter, and train is not.
+    jitter = np.median(abs(np.diff(stream.value[finite], 2))) if len(finite) > 4 else 0
+    overfits = bool(
+        train is not None
+        and len(stream) - index > 2
+        and sign * (last - value) > max(jitter, 0.01 * abs(value))
+        and sign * (train.value[-1] - np.interp(tick, train.tick, train.value)) < 0
+    )
+    return BestRow(
+        training.name,
+        value,
+        position(stream, index),
+        [axis for axis in AXES if stream.estimated(axis, slice(index, index + 1))[0]],
+        spelled(last),
+        None if then is None else value - then,
+        overfits,
+        [
+            _value_at(_results(training, other, stream.split), tick, stream, index)
+            for other in others
+        ],
+    )
+
+
+def _value_at(
+    stream: Stream | None, tick: float, like: Stream | None = None, index: int = 0
+) -> float | None:
+    """Return the finite value at `tick`. Of several there, the one in step with `like`."""
+    if stream is None:
+        return None
+    here = np.flatnonzero(abs(stream.tick - tick) < 1e-6)
+    if not len(here):
+        return None
+    nth = 0 if like is None else index - int(np.searchsorted(like.tick, tick))
+    value = float(stream.value[here[min(nth, len(here) - 1)]])
+    return value if np.isfinite(value) else None

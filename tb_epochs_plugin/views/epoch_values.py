@@ -1,0 +1,127 @@
+"""An epoch's value is the trainer's own where it logged one, and else the mean of its batches."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from tb_epochs_plugin.conventions.labels import Array
+from tb_epochs_plugin.model.timeline import EPSILON
+from tb_epochs_plugin.model.training import Stream, Training
+
+MetricKey = tuple[str, bool]  # the metric's casefold, and whether it is a histogram
+_LOGGED: WeakKeyDictionary[Training, dict[MetricKey, list[Stream]]] = WeakKeyDictionary()
+_COMPLETED: WeakKeyDictionary[Stream, Stream | None] = WeakKeyDictionary()
+
+
+def key_of(stream: Stream) -> MetricKey:
+    return stream.metric.casefold(), stream.histogram
+
+
+def logged_streams(training: Training) -> dict[MetricKey, list[Stream]]:
+    """Return the streams of `training` by metric."""
+    if training not in _LOGGED:
+        grouped = defaultdict(list)
+        for stream in training.streams:
+            grouped[key_of(stream)].append(stream)
+        _LOGGED[training] = dict(grouped)
+    return _LOGGED[training]
+
+
+def streams_of(training: Training, key: MetricKey) -> list[Stream]:
+    """Return the streams of one metric, with the epoch values that its batches give."""
+    lines = {(s.split, s.per): s for s in logged_streams(training).get(key, ())}
+    for (split, per), batches in list(lines.items()):
+        if per == "batch" and batches.role == "value" and batches.timeline.source != "logger":
+            if batches not in _COMPLETED:
+                _COMPLETED[batches] = _completed(lines.get((split, "epoch")), batches)
+            if completed := _COMPLETED[batches]:
+                lines[split, "epoch"] = completed
+    return list(lines.values())
+
+
+def _completed(logged: Stream | None, batches: Stream) -> Stream | None:
+    """Return `logged` with means where it has no value, or None if there are none to add."""
+    means = _evaluations(batches) if batches.held_out else _epochs(batches)
+    if means is None or logged is None:
+        return means
+    lacking = np.flatnonzero(~np.isin(means.tick.round(6), logged.tick.round(6)))
+    if not len(lacking) or logged.timeline is not batches.timeline or batches.held_out:
+        return None
+    return _interleaved(logged, means.take(lacking))
+
+
+def _evaluations(batches: Stream) -> Stream | None:
+    """The batches of one evaluation share their tick."""
+    starts = np.flatnonzero(np.diff(batches.tick, prepend=-np.inf))
+    ends = np.append(starts[1:], len(batches))
+    sizes = ends - starts
+    if len(sizes) > 1 and sizes[-1] < sizes[:-1].min():  # still being written
+        starts, ends = starts[:-1], ends[:-1]
+    return _means(batches, starts, ends, "evaluation")
+
+
+def _epochs(batches: Stream) -> Stream | None:
+    timeline = batches.timeline
+    ramp, parts = timeline.ramps.get("epoch"), timeline.sub_epochs
+    if ramp is None:
+        return None
+    first, last = max(np.ceil(timeline.whole[0] * parts), 0), np.floor(timeline.whole[1] * parts)
+    if last - first <= len(batches):
+        number = np.arange(first + 1, last + 1)
+    else:  # most epochs hold no batch
+        number = np.unique(np.ceil(ramp(batches.tick) * parts - EPSILON))
+        number = number[(number > first) & (number <= last)]
+    begin, end = ramp.inverse((number - 1) / parts).round(6), ramp.inverse(number / parts).round(6)
+    starts, ends = (np.searchsorted(batches.tick, edge, "right") for edge in (begin, end))
+    filled = starts < ends
+    if batches.running:  # only its very last point is the epoch's mean
+        filled &= (batches.tick[(ends - 1).clip(0)] == end) & ramp.is_exact(end)
+    if not filled.any():
+        return None
+    if batches.running:
+        stream = replace(batches.take(ends[filled] - 1), per="epoch", running=False)
+    else:
+        stream = _means(batches, starts[filled], ends[filled], "epoch")
+    guessed = batches.guessed - {"epoch", "step"}
+    return replace(stream, tick=end[filled], step=None, by_epoch=True, guessed=guessed)
+
+
+def _means(batches: Stream, starts: Array, ends: Array, of: str) -> Stream:
+    def totals(column: Array) -> Array:
+        # Each start is followed by its end, and the sums between the groups are dropped.
+        edges = np.column_stack([starts, ends]).ravel()[:-1]
+        return np.add.reduceat(column[: ends[-1]], edges, dtype=np.float64)[::2]
+
+    with np.errstate(invalid="ignore", over="ignore"):
+        if batches.weight is None:
+            value, note = totals(batches.value) / (ends - starts), "mean"
+        else:
+            weight = batches.weight.astype(float)
+            value, note = totals(batches.value * weight) / totals(weight), "weighted mean"
+    note = ", ".join(filter(None, [f"{note} of the {of}'s logged batches", batches.note]))
+    last = batches.take(ends - 1)
+    return replace(last, per="epoch", value=value, mean=True, weight=None, note=note)
+
+
+def _interleaved(logged: Stream, means: Stream) -> Stream:
+    def both(first: Array | bool, second: Array | bool) -> Array:
+        return np.append(np.broadcast_to(first, len(logged)), np.broadcast_to(second, len(means)))
+
+    shifted = (origin._replace(start=origin.start + len(logged)) for origin in means.origins)
+    own_steps, steps = logged.step, means.positions("step")
+    whole = replace(
+        logged,
+        tick=both(logged.tick, means.tick),
+        value=both(logged.value, means.value),
+        wall_time=both(logged.wall_time, means.wall_time),
+        origins=(*logged.origins, *shifted),
+        step=None if own_steps is None or steps is None else both(own_steps, steps),
+        mean=both(logged.mean, means.mean),
+        weight=None,
+        note=f"where the trainer logged none, {means.note}" if means.note else "",
+    )
+    return whole.take(np.argsort(whole.tick, kind="stable"))

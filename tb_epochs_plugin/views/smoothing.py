@@ -1,0 +1,24 @@
+"""Smoothing by a window in axis units, so that the rate of logging makes no difference."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from tb_epochs_plugin.conventions.labels import Array
+
+
+def smoothed(x: Array, y: Array, at: Array, width: float) -> Array:
+    """Return the mean of the finite `y` within `width` around each of `at`, which are among `x`.
+
+    The window narrows towards both ends so as to stay centred: it adds no lag and no bias there.
+    It keeps a quarter of its width, or a noisy line would end in its raw last point.
+    """
+    half = np.clip(np.minimum(at - x[0], x[-1] - at), width / 8, width / 2) * (1 + 1e-9)
+    starts, ends = np.searchsorted(x, at - half), np.searchsorted(x, at + half, "right")
+    # Sums of blocks between the windows' edges: a running total would lose all after one spike.
+    edges = np.unique(np.concatenate([starts, ends[ends < len(x)]]))
+    level = float(y[len(y) // 2])
+    with np.errstate(over="ignore", invalid="ignore"):
+        blocks = np.append(np.add.reduceat(y.astype(float) - level, edges), 0)
+        spans = np.searchsorted(edges, np.column_stack([starts, ends]).ravel())
+        return np.asarray(level + np.add.reduceat(blocks, spans)[::2] / (ends - starts))

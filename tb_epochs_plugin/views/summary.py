@@ -1,0 +1,88 @@
+"""What is said of a training: its progress, its timeline, and what it lacks."""
+
+from __future__ import annotations
+
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from tb_epochs_plugin.model.timeline import AXES, Axis
+from tb_epochs_plugin.model.training import Training
+from tb_epochs_plugin.views.metrics import split_order
+
+_LEAST_PATIENCE = 30.0  # seconds
+_CACHE: WeakKeyDictionary[Training, dict[str, Any]] = WeakKeyDictionary()
+
+
+def summary(training: Training) -> dict[str, Any]:
+    """Return the `Training` of frontend/src/api.ts."""
+    if training not in _CACHE:
+        timeline, streams = training.timeline, training.streams
+        ticks = np.array([*training.span, *training.restarts])
+        axes = {axis: timeline.convert(ticks, axis) if streams else None for axis in AXES}
+        start, end, *restarts = (
+            {axis: None if at is None else float(at[index]) for axis, at in axes.items()}
+            for index in range(len(ticks))
+        )
+        _CACHE[training] = {
+            "name": training.name,
+            "directory": training.directory,
+            "source": timeline.source,
+            "evidence": timeline.evidence,
+            "notices": training.notices,
+            "empty": training.empty,
+            "splits": split_order(stream.split for stream in streams),
+            "start": start,
+            "end": end,
+            "planned_epochs": training.planned_epochs,
+            "last_write": training.written[1] if streams else None,
+            "patience": _patience(training),
+            "restarts": restarts,
+            "abandoned": training.abandoned_points,
+            "missing": {a: missing(training, a) for a in AXES if timeline.ramp(a) is None},
+            "given": training.given.to_dict(),
+            "given_error": None,
+            "continues": training.continues,
+            "joined": training.joined,
+        }
+    return _CACHE[training]
+
+
+def _patience(training: Training) -> float:
+    """Twice its longest recent silence: evaluations and checkpoints make a training pause."""
+    longest = max(training.streams, key=len, default=None)
+    waits = np.diff(longest.wall_time[-2000:]) if longest else np.empty(0)
+    waits = np.sort(waits[np.isfinite(waits)])
+    if training.restarts and len(waits) > 1:
+        waits = waits[: max(len(waits) - len(training.restarts), 1)]
+    return max(2 * float(waits.max(initial=0)), _LEAST_PATIENCE)
+
+
+def missing(training: Training, axis: Axis) -> dict[str, Any]:
+    """Return why `training` has no place on `axis`, and the settings that would supply it."""
+    timeline, given = training.timeline, training.given
+    fields: list[str] = []
+    if axis == "time":
+        text = "Elapsed time needs points at two steps."
+    elif timeline.source == "logger":
+        reasons = {"epoch": timeline.evidence, "step": "EpochLogger's `step` was never called."}
+        text = reasons.get(axis, "EpochLogger's `step` was given no `samples`.")
+    elif axis == "epoch" and given.step_counts == "samples":
+        text, fields = "Steps count samples. Give the dataset size.", ["dataset_size"]
+    elif axis == "epoch":
+        text = "Nothing in the log tells the epoch. Give the steps per epoch."
+        fields = ["steps_per_epoch"]
+    elif axis == "step" and given.step_counts == "samples":
+        text, fields = "Steps count samples. Give the batch size.", ["batch_size"]
+    elif axis == "step" and timeline.source == "assumed":
+        text = "Its steps are taken as epochs. Say what they count, and give the steps per epoch."
+        fields = ["step_counts", "steps_per_epoch"]
+    elif axis == "step":
+        text, fields = "The log has only epochs. Give the steps per epoch.", ["steps_per_epoch"]
+    else:
+        sizes = {"step": "batch_size", "epoch": "dataset_size"}
+        fields = [size for known, size in sizes.items() if known in timeline.ramps]
+        wanted = " or the ".join(field.replace("_", " ") for field in fields)
+        text = f"Nothing in the log tells the samples. Give the {wanted}."
+    return {"text": text, "fields": fields}
