@@ -7,8 +7,7 @@ damaged record's own checksum, where it survived, proves where that record ended
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
-from itertools import islice
+from collections.abc import Callable
 
 import google_crc32c
 import numpy as np
@@ -19,8 +18,9 @@ from tb_epochs_plugin.reading.limits import MAX_RECORD_BYTES
 
 Read = Callable[[int, int], bytes]  # offset and count to bytes
 
-_BLOCK_BYTES = 1 << 20  # read at a time, and searched for proof past the next intact record
-_MAX_TRIES = 16  # headers without an intact record that one search looks behind
+_BLOCK_BYTES = 1 << 20  # read at a time, and searched for proof past the next intact header
+_FIRST_BLOCK_BYTES = 1 << 13  # most damage is short
+_MAX_CHAINS = 256  # tried as the place where the damaged record ends
 
 
 def resync(read: Read, start: int, size: int) -> tuple[int, float]:
@@ -32,29 +32,22 @@ def resync(read: Read, start: int, size: int) -> tuple[int, float]:
     if proven := _proven_end(read, start, guesses, size):
         return proven, math.inf
 
-    first, heads = size, []
-    for at, end in islice(_headers(read, start + 1, size), _MAX_TRIES):
-        if _proven_end(read, at, [end], size):
-            first = at
-            break
-        heads.append(at)
-        guesses.append(end)
-    if len(heads) == _MAX_TRIES:
-        first = heads[-1] + 1  # the search goes on from there, as one more damage
-
+    first = _next_header(read, start + 1, size)
     starts, ends = find_headers(read(first, min(_BLOCK_BYTES, size - first)))
     # An outer payload ends after its inner records, so the next record continues no chain.
-    heads += (first + np.setdiff1d(starts, ends)).tolist()
+    breaks = np.flatnonzero(ends[:-1] != starts[1:])[:_MAX_CHAINS]
+    heads = [first, *(first + starts[breaks + 1]).tolist()]
     sees_the_end = size < first + _BLOCK_BYTES
     if sees_the_end:
         heads += range(size - HEADER_BYTES + 1, size + 1)  # the next header may be half-written
     if proven := _proven_end(read, start, heads, size):
         return proven, math.inf
 
-    # A gap too small for a record is no second damage: it is the end of an outer record.
-    breaks = np.flatnonzero(ends[:-1] != starts[1:])
-    if len(breaks) and 4 <= starts[breaks[0] + 1] - ends[breaks[0]] < FRAME_BYTES:
-        first += int(starts[breaks[0] + 1])
+    if len(starts) and not _proven_end(read, first, [first + int(ends[0])], size):
+        guesses.append(first + int(ends[0]))
+        first += 1  # a header without its record: the search goes on, as one more damage
+    elif len(breaks) and 4 <= starts[breaks[0] + 1] - ends[breaks[0]] < FRAME_BYTES:
+        first = heads[1]  # a gap too small for a record is the end of an outer one
     if sees_the_end:
         return first, size + 1
     return first, min((end for end in guesses if end > size), default=math.inf)
@@ -70,12 +63,15 @@ def _ends_by_header(header: bytes, start: int) -> list[int]:
     return [start + FRAME_BYTES + n for n in lengths if 0 < n <= MAX_RECORD_BYTES]
 
 
-def _headers(read: Read, start: int, size: int) -> Iterator[tuple[int, int]]:
-    """Yield start and end of what each intact header from `start` on claims."""
-    for block in range(start, size, _BLOCK_BYTES):
-        data = read(block, min(_BLOCK_BYTES + HEADER_BYTES - 1, size - block))
-        for at, end in zip(*find_headers(data), strict=True):
-            yield block + int(at), block + int(end)
+def _next_header(read: Read, at: int, size: int) -> int:
+    """Return where the first intact header from `at` on stands, or `size`."""
+    count = _FIRST_BLOCK_BYTES
+    while at < size:
+        starts, _ = find_headers(read(at, min(count + HEADER_BYTES - 1, size - at)))
+        if len(starts):
+            return at + int(starts[0])
+        at, count = at + count, _BLOCK_BYTES
+    return size
 
 
 def _proven_end(read: Read, start: int, ends: list[int], size: int) -> int | None:

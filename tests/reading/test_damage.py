@@ -112,6 +112,12 @@ def test_a_file_is_given_up_after_too_much_damage(tmp_path, monkeypatch):
     assert f"{NAME} is damaged in over 3 places: the rest was skipped." in snapshot.notices
 
 
+def test_a_file_of_nothing_but_headers_is_given_up(tmp_path, monkeypatch):
+    monkeypatch.setattr(event_file, "MAX_DAMAGED_HEADERS", 20)
+    write(tmp_path, b"x", header(1 << 20) * 200_000)
+    assert f"{NAME} is damaged in over 20 places: the rest was skipped." in load(tmp_path).notices
+
+
 def test_a_half_written_record_is_silent_and_read_once_it_is_whole(tmp_path):
     path = write(tmp_path, *losses([1]))
     reader = Reader({"": str(tmp_path)})

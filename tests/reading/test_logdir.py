@@ -119,10 +119,9 @@ def test_images_are_not_kept_and_a_file_is_not_held_whole(tmp_path):
 class Cluster:
     """Does to a logdir what writers, rsync and people do."""
 
-    def __init__(self, rng, root):
-        self.rng, self.root, self.clock = rng, root, 10**9
+    def __init__(self, rng, root, check):
+        self.rng, self.root, self.check, self.clock = rng, root, check, 10**9
         self.unwritten = {}  # the rest of each half-written record
-        self.is_due = False  # a refresh
 
     def act(self):
         files = sorted(self.root.rglob("events*"))
@@ -165,11 +164,12 @@ class Cluster:
         self.store(path, path.read_bytes()[: self.rng.randint(0, path.stat().st_size)])
 
     def wipe(self, path):
-        """Zero some bytes, and ask for a refresh: a later growth would hide the change."""
+        """Zero some bytes between two refreshes. Growth in the same interval would hide it."""
+        self.check()
         data = path.read_bytes()
         at = self.rng.randint(0, len(data))
         self.store(path, data[:at] + bytes(len(data[at : at + 40])) + data[at + 40 :])
-        self.is_due = True
+        self.check()
 
     def rename(self, path):
         if path.parent != self.root:
@@ -183,9 +183,14 @@ class Cluster:
 @pytest.mark.parametrize("seed", range(int(os.environ.get("FUZZ_SEEDS", "20"))))
 def test_any_sequence_of_changes_ends_like_a_fresh_load(seed, tmp_path):
     rng, root = random.Random(seed), tmp_path / "logs"
-    cluster, reader = Cluster(rng, root), Reader({"": str(root)})
+    reader = Reader({"": str(root)})
+
+    def check():
+        assert plain(reader.refresh()) == plain(load(root))
+
+    cluster = Cluster(rng, root, check)
     for _ in range(40):
-        cluster.is_due = rng.random() < 0.6
         cluster.act()
-        if cluster.is_due:
-            assert plain(reader.refresh()) == plain(load(root))
+        if rng.random() < 0.6:
+            check()
+    check()
