@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Callable, Iterable
 from importlib import resources
@@ -13,7 +14,7 @@ from werkzeug import Request, Response
 
 from tb_epochs_plugin.model.catalog import Trainings
 from tb_epochs_plugin.plugin.queries import MOST_BYTES, Query, Refusal
-from tb_epochs_plugin.plugin.watcher import Watcher
+from tb_epochs_plugin.plugin.watcher import Watcher, path_of
 from tb_epochs_plugin.reading.snapshot import Snapshot
 from tb_epochs_plugin.views.best import Best, best_epochs
 from tb_epochs_plugin.views.chart import chart
@@ -68,7 +69,15 @@ class Routes:
             "now": time.time(),
             "notices": found.notices,
             "trainings": [
-                summary(training) | {"given_error": query.given_errors.get(name)}
+                summary(training)
+                | {
+                    "given_error": query.given_errors.get(name),
+                    "directory": path_of(roots, training.directory),
+                    "joined": [
+                        {"name": part, "directory": path_of(roots, re.sub(r"#\d+$", "", part))}
+                        for part in training.joined
+                    ],
+                }
                 for name, training in found.by_name.items()
             ],
             "metrics": metrics,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 import re
 import sys
 import threading
@@ -10,6 +11,7 @@ import time
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from tb_epochs_plugin.model.catalog import Catalog, Trainings
 from tb_epochs_plugin.model.given import Given
@@ -32,6 +34,19 @@ def roots_of(logdir: str, spec: str) -> dict[str, str]:
         name, path = named.groups() if named else (entry.strip("/"), entry)
         roots[name] = path
     return roots if len(roots) > 1 or named else {"": spec}
+
+
+def path_of(roots: Mapping[str, str], directory: str) -> str:
+    """Return a training's directory as a path that holds in any shell, or as a URL."""
+    prefixes = [p for p in roots if not p or f"{directory}/".startswith(f"{p}/")]
+    if not prefixes:  # the roots are splits of one training
+        return os.path.commonprefix(list(roots.values())).rpartition("/")[0] or "."
+    prefix = max(prefixes, key=len)
+    root = roots[prefix].removeprefix("file://")
+    inside = directory.removeprefix(prefix).lstrip("/")
+    if "://" in root:
+        return f"{root.rstrip('/')}/{inside}".removesuffix("/.")
+    return str(Path(root, inside).expanduser().absolute())
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ _MOST_OTHERS = 6
 @dataclass(frozen=True)
 class BestRow:
     training: str
+    split: str  # the chosen split, or this training's own word for it
     value: float
     at: dict[Axis, float | None]
     estimated: list[Axis]
@@ -96,16 +97,23 @@ def _row(training: Training, stream: Stream, others: list[str], *, lower: bool) 
     value, last, tick = float(stream.value[index]), float(stream.value[-1]), stream.tick[index]
     train = _results(training, stream.metric, TRAIN) if stream.held_out else None
     then = _value_at(train, tick)
-    # The last evaluation is worse by more than the line's usual jitter, and train is not.
+    # The end is worse than the best stretch by more than the line's usual jitter, and train is
+    # not. Stretches are compared, since on a noisy line the best point is a lucky one.
+    reach = len(finite) // 20
+    around = stream.value[finite[abs(finite - index) <= reach]].mean()
+    end = stream.value[finite[-1 - 2 * reach :]].mean()
     jitter = np.median(abs(np.diff(stream.value[finite], 2))) if len(finite) > 4 else 0
+    margin = max(jitter, 0.01 * abs(value))
     overfits = bool(
         train is not None
         and len(stream) - index > 2
-        and sign * (last - value) > max(jitter, 0.01 * abs(value))
+        and sign * (last - value) > margin
+        and sign * (end - around) > margin
         and sign * (train.value[-1] - np.interp(tick, train.tick, train.value)) < 0
     )
     return BestRow(
         training.name,
+        stream.split,
         value,
         position(stream, index),
         [axis for axis in AXES if stream.estimated(axis, slice(index, index + 1))[0]],

@@ -16,7 +16,7 @@ from tb_epochs_plugin.model.training import Stream
 from tb_epochs_plugin.views.epoch_values import MetricKey, logged_streams
 
 _Lines = dict[tuple[str, str, str], Stream]  # by training, split and rate
-_OTHER = "other"
+_OTHER = "Other"
 _CACHE: WeakKeyDictionary[Trainings, list[Metric]] = WeakKeyDictionary()
 
 
@@ -67,7 +67,7 @@ def _metrics(trainings: Trainings) -> list[Metric]:
         prefix, slash, _ = name.partition("/")
         statistic = bool(vocab.words(prefix) & vocab.STATISTIC_WORDS)
         if histogram:
-            group = "histograms"
+            group = "Histograms"
         elif _is_headline(name, charts[key]):
             group = ""
         else:
