@@ -15,7 +15,9 @@ import { useSight } from "./useSight";
 export function Card({ metric }: { metric: Metric }) {
   const name = chartName(metric);
   const { ref, size, onScreen } = useSight();
-  const { figure, answer, error, busy } = useFigure(metric, onScreen && size ? size.width : null);
+  const width = onScreen && size ? size.width : null;
+  const inUse = ref.current?.matches(":focus-within") === true;
+  const { figure, answer, error, busy } = useFigure(metric, width, inUse);
   const enlarged = view.enlarged.value.includes(name);
   const hasLines = figure !== null && figure.traces.length > 0;
 
@@ -58,7 +60,7 @@ export function Card({ metric }: { metric: Metric }) {
         <Menu lines={answer?.reply.lines ?? []} onPng={png} onCsv={csv} />
       </header>
       <div class="plot" ref={ref}>
-        {hasLines && size && <Plot name={name} figure={figure} size={size} />}
+        {hasLines && size && <Plot name={name} figure={figure} size={size} onScreen={onScreen} />}
         {figure && !hasLines && <p>Nothing to draw for the shown trainings and splits.</p>}
       </div>
       <footer>

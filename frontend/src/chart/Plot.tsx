@@ -21,14 +21,23 @@ function spoken({ trace: { line }, value, x }: Point, { axis }: Figure): string 
   return `${line.training} ${line.split}: ${formatValue(value)} at ${axis} ${place}`;
 }
 
-export function Plot({ name, figure, size }: { name: string; figure: Figure; size: Size }) {
+interface Props {
+  name: string;
+  figure: Figure;
+  size: Size;
+  /** Off screen the chart keeps its place in the order of focus, but no canvas. */
+  onScreen: boolean;
+}
+
+export function Plot({ name, figure, size, onScreen }: Props) {
   const canvas = useRef<HTMLDivElement>(null);
   const area = useRef<HTMLDivElement>(null);
   const isDark = dark.value;
   useLayoutEffect(() => {
+    if (!onScreen) return;
     const plot = draw(canvas.current as HTMLElement, figure, size, inkOf(isDark));
     return () => plot.destroy();
-  }, [figure, size, isDark]);
+  }, [figure, size, isDark, onScreen]);
 
   const box = useMemo(() => boxOf(figure, size), [figure, size]);
   /** Listed only once the chart is pointed at. */

@@ -1,6 +1,6 @@
 /** Asks for a metric's chart as the view has it, and makes a figure of the reply. */
 
-import { useMemo, useRef } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import type { Chart, ChartQuery, Metric } from "../api";
 import { chartName } from "../metrics/arrange";
 import { dashOf } from "../palette";
@@ -9,7 +9,7 @@ import { colourOf } from "../trainings/colours";
 import { drawn } from "../trainings/selection";
 import { useReply } from "../useReply";
 import { view } from "../view";
-import { type Figure, figureOf } from "./figure";
+import { figureOf } from "./figure";
 
 /** Columns of two pixels, in steps, so that a small change of width asks for nothing. */
 function columnsFor(width: number): number {
@@ -35,34 +35,37 @@ function queryFor(metric: Metric, width: number): ChartQuery {
   };
 }
 
-/** Off screen the width is null: nothing is asked, and the figure stays as it was. */
-export function useFigure(metric: Metric, width: number | null) {
+/**
+ * Off screen the width is null: nothing is asked, and the figure stays as it was.
+ *
+ * The chart that is `inUse` zooms at once, on the points at hand, while finer ones are on their way.
+ */
+export function useFigure(metric: Metric, width: number | null, inUse: boolean) {
   const query = width === null ? null : queryFor(metric, width);
   const { answer, error, busy } = useReply<ChartQuery, Chart>("chart", query);
 
   const name = chartName(metric);
-  // A zoom shows at once, on the points at hand, while finer ones are on their way.
-  const isCurrent = answer?.query.axis === axis.value && view.zoom.value !== null;
-  const setting = {
-    zoom: isCurrent ? view.zoom.value : (answer?.query.range ?? null),
-    logY: view.logY.value.includes(name),
-    fitOutliers: view.outliers.value.includes(name),
-    colourOf: colourOf.value,
-    best: best.value?.metric === name ? best.value : null,
-  };
-  const last = useRef<Figure | null>(null);
-  const inputs = [answer, String(setting.zoom), setting.logY, setting.fitOutliers];
-  last.current = useMemo(() => {
-    if (!answer || width === null) return last.current;
+  const logY = view.logY.value.includes(name);
+  const fitOutliers = view.outliers.value.includes(name);
+  const ranking = best.value?.metric === name ? best.value : null;
+  const colours = colourOf.value;
+  const early = inUse && answer?.query.axis === axis.value ? view.zoom.value : null;
+  const zoom = early ?? answer?.query.range ?? null;
+  const figure = useMemo(() => {
+    if (!answer) return null;
     const { axis, log_x } = answer.query;
     return figureOf(answer.reply, {
-      ...setting,
       axis,
+      zoom,
       logX: log_x === true,
+      logY,
+      fitOutliers,
+      best: ranking,
+      colourOf: colours,
       dashOf: (split) => dashOf(split, splits.peek()),
       restartsOf: (name) =>
         (trainingNamed.peek().get(name)?.restarts ?? []).map((place) => place[axis]),
     });
-  }, [...inputs, setting.colourOf, setting.best, width === null]);
-  return { figure: last.current, answer, error, busy };
+  }, [answer, String(zoom), logY, fitOutliers, ranking, colours]);
+  return { figure, answer, error, busy };
 }

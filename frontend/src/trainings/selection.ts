@@ -26,11 +26,11 @@ export const shown = computed(() =>
 );
 export const shownNames = computed(() => shown.value.map(({ name }) => name));
 
+const NO_GROUPS = new Map<string, string[]>();
+
 export const groups = computed(() => {
   const pattern = groupPattern.value;
-  return typeof pattern === "string"
-    ? new Map<string, string[]>()
-    : grouped(shownNames.value, pattern);
+  return typeof pattern === "string" ? NO_GROUPS : grouped(shownNames.value, pattern);
 });
 
 export const groupOf = computed(
