@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import os
 import re
 import sys
 import threading
@@ -39,8 +38,8 @@ def roots_of(logdir: str, spec: str) -> dict[str, str]:
 def path_of(roots: Mapping[str, str], directory: str) -> str:
     """Return a training's directory as a path that holds in any shell, or as a URL."""
     prefixes = [p for p in roots if not p or f"{directory}/".startswith(f"{p}/")]
-    if not prefixes:  # the roots are splits of one training
-        return os.path.commonprefix(list(roots.values())).rpartition("/")[0] or "."
+    if not prefixes:  # the roots are the splits of one training, whose directory holds them
+        return path_of({"": next(iter(roots.values()))}, "..")
     prefix = max(prefixes, key=len)
     root = roots[prefix].removeprefix("file://")
     inside = directory.removeprefix(prefix).lstrip("/")

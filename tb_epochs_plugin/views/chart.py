@@ -85,7 +85,7 @@ def _points(stream: Stream, axis: Axis) -> tuple[Array, Array, Array | None]:
         x = np.maximum.accumulate(x)
     y = stream.value[:, stream.value.shape[1] // 2] if stream.histogram else stream.value
     finite = np.isfinite(stream.value).all(axis=1) if stream.histogram else np.isfinite(y)
-    return x, y, None if finite.all() else finite
+    return x, y, None if finite.all() else np.asarray(finite)
 
 
 def _described(name: str, streams: Sequence[Stream]) -> Line:
@@ -182,7 +182,11 @@ def _boundaries(view: View, training: Training) -> list[dict[str, float]]:
         first, last = max(first, low), min(last, high)
     if not first <= last:
         return []
-    stride = np.ceil((last - first + 1) / max(view.window.columns // 8, 1))
+    # A round stride, which leaves room for each boundary's number.
+    least = max((last - first + 1) / max(view.window.columns // 20, 1), 1)
+    stride = next(
+        s for s in 10 ** np.floor(np.log10(least)) * np.array([1, 2, 5, 10]) if s >= least
+    )
     number = np.arange(np.ceil(first / stride), np.floor(last / stride) + 1) * stride
     x = axis(epochs.inverse(number))
     return [
