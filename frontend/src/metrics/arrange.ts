@@ -22,7 +22,7 @@ const REASONS: Record<Reason, [one: string, many: string]> = {
 
 /** A scalar and a histogram may share a name. */
 export function chartName({ name, histogram }: Metric): string {
-  return histogram ? `${name} (histogram)` : name;
+  return histogram && !name.endsWith("/histogram") ? `${name} (histogram)` : name;
 }
 
 export function whyFolded({ folded }: Metric): string {

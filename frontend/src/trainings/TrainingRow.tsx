@@ -26,8 +26,9 @@ export function stressing(name: string) {
 }
 
 export function TrainingRow({ training }: { training: Training }) {
-  const { name, source, last_write, patience } = training;
-  const writing = last_write !== null && now.value - last_write < patience;
+  const { name, source, last_write, patience, end, planned_epochs } = training;
+  const isDone = (end.epoch ?? 0) >= (planned_epochs ?? Infinity);
+  const writing = !isDone && last_write !== null && now.value - last_write < patience;
   return (
     <li class="training" style={{ height: `${ROW_HEIGHT}px` }} {...stressing(name)}>
       <label title={name}>

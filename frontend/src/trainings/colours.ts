@@ -1,6 +1,7 @@
 /** Colours stay with a training while others come and go: the browser remembers them by logdir. */
 
 import { computed, effect, signal } from "@preact/signals";
+import { loading } from "../follow";
 import { dark } from "../host";
 import { colourAt } from "../palette";
 import { overview } from "../state";
@@ -11,11 +12,11 @@ const slots = signal(new Map<string, number>());
 /** Known trainings keep their slots; new ones take the lowest that are free. */
 function assigned(names: string[], known: Map<string, number>): Map<string, number> {
   const taken = new Set(names.map((name) => known.get(name)));
-  const result = new Map([...known].filter(([, slot]) => taken.has(slot)));
+  const result = new Map<string, number>();
   let free = 0;
-  for (const name of names.filter((name) => !known.has(name))) {
+  for (const name of new Set(names)) {
     while (taken.has(free)) free++;
-    result.set(name, free++);
+    result.set(name, known.get(name) ?? free++);
   }
   return result;
 }
@@ -27,7 +28,8 @@ export function rememberColours(): void {
     const known = new Map<string, number>(JSON.parse(localStorage.getItem(key) ?? "[]"));
     const names = overview.value.trainings.filter(({ empty }) => !empty).map(({ name }) => name);
     if (names.every((name) => slots.peek().has(name))) return;
-    slots.value = assigned(names, known);
+    // During a load, a training that is absent may be yet to come.
+    slots.value = assigned(loading.peek() ? [...known.keys(), ...names] : names, known);
     localStorage.setItem(key, JSON.stringify([...slots.peek()]));
   });
 }
