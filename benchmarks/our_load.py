@@ -20,9 +20,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 import make_logs
-from tb_epochs_plugin.model.catalog import Catalog
 from tensorboard.compat.proto.event_pb2 import Event
 
+from tb_epochs_plugin.model.catalog import Catalog
 from tb_epochs_plugin.reading.logdir import Reader
 
 Figures = dict[str, float]
