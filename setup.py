@@ -67,11 +67,12 @@ setup(
     packages=find_packages(include=["tb_epochs_plugin*"]),
     package_data={"tb_epochs_plugin": ["py.typed", "static/*"]},
     install_requires=[
-        "filelock>=3.12",
+        "filelock>=3.30",
         "fsspec>=2023.1",
         "google-crc32c>=1.5",
         "numpy>=1.24",
         "orjson>=3.9",
+        "pillow>=9",
         "protobuf>=3.20.3",
         "tabulate>=0.9",
         "tensorboard>=2.16",

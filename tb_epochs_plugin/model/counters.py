@@ -77,7 +77,7 @@ class Counted:
         """Tell whether it counts evenly, and at most half as fast as the pace."""
         series = self.series
         if len(series) == 1:
-            return bool(series.step[0] <= 1 and self.before[0] > 1 and not self._in_step()[0])
+            return bool(series.step[0] <= 1 and self.before[0] > 1 and self._behind())
         if series.stride is None or series.stride > _LONGEST_STRIDE:
             return False
         low, high = self.bracket
@@ -86,6 +86,9 @@ class Counted:
             and high[-1] - low[0] >= 2 * (series.step[-1] - series.step[0])
             and (self.pace.rebuilt_from is not None or self._in_step().mean() < 0.8)
         )
+
+    def _behind(self) -> bool:
+        return self.pace.rebuilt_from is not None or self.series.step[0] < self.bracket[0][0]
 
     def _in_step(self) -> Array:
         """Tell for each point whether its step is the one that the pace had when it was written."""

@@ -17,8 +17,9 @@ from tb_epochs_plugin.model.landmarks import (
     numbering,
     settle,
 )
+from tb_epochs_plugin.model.pace import Pace
 from tb_epochs_plugin.model.series import falls
-from tb_epochs_plugin.model.timeline import Source
+from tb_epochs_plugin.model.timeline import Ramp, Source
 
 MOST_EPOCHS = 10**6  # a larger number is something else
 
@@ -90,13 +91,30 @@ def _fractions(
     keep = (number > 0) & (tick > pace.origin)
     if not keep.any():
         return None
+    epoch, tick, exact = _with_whole_epochs(number[keep].round(6), tick[keep], exact[keep], pace)
     return Evidence(
         source,
         f"Epochs come from the `{scalar.series.tag}` scalar, which holds fractions of an epoch.",
-        number[keep].round(6),
-        tick[keep],
-        exact[keep],
+        epoch,
+        tick,
+        exact,
         "steady",
+    )
+
+
+def _with_whole_epochs(
+    epoch: Array, tick: Array, exact: Array, pace: Pace
+) -> tuple[Array, Array, Array]:
+    """Add a landmark at each epoch's end, where a whole step lies there but for float32's error."""
+    known = (epoch, tick) if len(epoch) > 1 else (np.append(0, epoch), np.append(pace.origin, tick))
+    ends = np.setdiff1d(np.arange(max(np.floor(epoch[0]), 1), np.ceil(epoch[-1]) + 1), epoch)
+    at = Ramp(known[1], known[0], exact=True).inverse(ends)
+    whole = abs(at - at.round()) < 1e-3 + 1e-6 * at
+    at, place = np.where(whole, at.round(), at), np.searchsorted(epoch, ends)
+    return (
+        np.insert(epoch, place, ends),
+        np.insert(tick, place, at),
+        np.insert(exact, place, whole & exact.all()),
     )
 
 
@@ -105,14 +123,14 @@ def _markers(
 ) -> Evidence | None:
     """Each number is written once: as its epoch ends, or as it begins."""
     pace, known = scalar.pace, scalar.series.label.shift
-    alone = len(pace) < 1.5 * len(number)  # no batches between them
+    alone = len(pace) < 1.5 * len(number) + 1  # no batches between them
     starts = not alone and bool(tick[0] <= pace.tick[0]) and pace.interval * 1.5 < np.ptp(tick) + 1
     if len(number) == 1 and (tick[0] <= pace.tick[0] or (number[0] > 1 and known is None)):
         return None
     exact = np.ones(len(tick), bool)
     if scalar.counter != "step":
         exact = scalar.bracket[1][: len(tick)] == tick
-    elif starts and tick[0] == pace.tick[0]:
+    elif starts and tick[0] in (pace.tick[0], pace.origin + 1):
         tick = tick - 1
     else:
         tick = last_batches(scalar, tick)
@@ -131,7 +149,7 @@ def _proves_ends(scalar: Counted, tick: Array, hints: Sequence[Counted]) -> bool
     return any(
         hint.stated is not None
         and (hint.series.label.rate == "epoch" or not scheduled)
-        and np.isin(tick[:-1], hint.stated).all()
+        and np.isin(tick[: max(len(tick) - 1, 1)], hint.stated).all()
         for hint in hints
     )
 

@@ -142,17 +142,20 @@ def ends_in(hint: Counted, low: Array, high: Array) -> Array | None:
     return np.where(inside, tick[index], np.nan) if only_ends or same_lengths else None
 
 
-def ramp_of(evidence: Evidence, pace: Pace) -> tuple[Ramp, tuple[float, float]]:
-    """Return the ramp from ticks to epochs, and the span of epochs that the log holds whole."""
+def ramp_of(evidence: Evidence, pace: Pace, last: float) -> tuple[Ramp, tuple[float, float]]:
+    """Return the ramp to epochs, and the epochs that a log up to tick `last` holds whole."""
     rising = np.diff(evidence.tick, append=np.inf) > 0
     marks = [evidence.tick[rising], evidence.epoch[rising], evidence.exact[rising]]
     marks = _with_start(marks, pace, steady=evidence.beyond == "steady")
-    finished = float(marks[1][-1])
-    if evidence.beyond != "steady":
-        marks, finished = _with_end(marks, pace, within=evidence.beyond == "within")
-    ramp = Ramp(*marks)
     if evidence.beyond == "steady":
-        finished = max(finished, ramp.at(pace.tick[-1]))
+        ramp = Ramp(marks[0], marks[1], marks[2])
+        finished = ramp.at(last)
+    else:
+        marks, finished = _with_end(marks, pace, last, within=evidence.beyond == "within")
+        # Where landmarks are several epochs apart, only epochs of one length can be told exactly.
+        lengths = np.diff(marks[0]) / np.diff(marks[1])
+        straight = (np.diff(marks[1]) <= 1).all() or np.ptp(lengths[:-1]) == 0
+        ramp = Ramp(marks[0], marks[1], marks[2], bool(straight))
     return ramp, (first_whole(ramp, pace), finished + 1e-6)
 
 
@@ -191,16 +194,18 @@ def _with_start(marks: list[Array], pace: Pace, *, steady: bool) -> list[Array]:
     return marks
 
 
-def _with_end(marks: list[Array], pace: Pace, *, within: bool) -> tuple[list[Array], float]:
+def _with_end(
+    marks: list[Array], pace: Pace, reached: float, *, within: bool
+) -> tuple[list[Array], float]:
     """Add where the next landmark is expected: the epoch under way is as long as the last."""
     tick, epoch, exact = marks
     stride = 1.0 if within else epoch[-1] - epoch[-2]
     lengths = np.diff(tick) / np.diff(epoch)
     expected, last = tick[-1] + lengths[-1] * stride, float(pace.tick[-1])
     proven = len(lengths) > 1 and exact.all() and (lengths == lengths[0]).all()
-    if proven and expected == last:
-        marks = _insert(marks, len(tick), (last, epoch[-1] + stride, True))
-        return _with_end(marks, pace, within=within)
+    if proven and last <= expected <= reached:
+        marks = _insert(marks, len(tick), (expected, epoch[-1] + stride, True))
+        return _with_end(marks, pace, reached, within=within)
     if expected < last and (within or last - expected < 0.5 * lengths[-1]):
         expected = last + pace.interval  # a longer one, then
     return _insert(marks, len(tick), (expected, epoch[-1] + stride, False)), float(epoch[-1])

@@ -27,7 +27,7 @@ class Pace:
 
     @cached_property
     def interval(self) -> float:
-        return usual_gap(self.tick)
+        return usual_gap(self.tick if len(self) > 1 else np.append(0, self.tick))
 
     @cached_property
     def origin(self) -> float:
@@ -54,7 +54,10 @@ def named_for_epochs(series: Series) -> bool:
     if label.at_epochs:
         return True
     if label.role == "epoch":
-        return series.stride == 1 and series.value[-1] - series.step[-1] in (0, 1)
+        return series.stride == 1 and set(series.value[[0, -1]] - series.step[[0, -1]]) in (
+            {0},
+            {1},
+        )
     counts = series.stride == 1 or (len(series) == 1 and series.step[0] <= 1)
     return counts and label.rate == "epoch" and label.role == "value" and is_result(label.metric)
 
@@ -81,7 +84,13 @@ def _fastest(everything: Sequence[Series]) -> Series:
     others = [s for s in everything if s.evaluation is None and s.label.role != "placeholder"]
     if named:
         last, length = max(int(s.step[-1]) for s in named), max(map(len, named))
-        others = [s for s in others if s.step[-1] > last + 1 or len(s) > 2 * (length + 1)]
+        others = [
+            series
+            for series in others
+            if series.step[-1] > last + (series.stride == 1 or series.label.held_out)
+            or len(series) > length + 1
+            or series.label.rate == "batch"
+        ]
     pool = _preferring(others or named or list(everything))
     longest = max(pool, key=len)
     if longest.stride == 1 and any(_alike(s, longest) for s in everything if s.label.held_out):

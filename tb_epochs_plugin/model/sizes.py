@@ -27,9 +27,11 @@ def timeline_of(
 ) -> Timeline:
     """Return the timeline. `settings` hold a `step_counts` only where it applies."""
     given = settings.all
+    # An evaluation may show that the training got further than its last logged batch.
+    last = float(max(one.tick[-1] for one in counted if one.counter == "step"))
     timeline = replace(UNKNOWN, sub_epochs=given.sub_epochs or 1)
     if evidence:
-        timeline = _from_evidence(evidence, pace, given)
+        timeline = _from_evidence(evidence, pace, last, given)
     if evidence and evidence.counts_epochs:
         return _with_steps(timeline, given)
     ramps: dict[Axis, Ramp] = {**timeline.ramps, "step": _logged_steps(pace)}
@@ -37,7 +39,7 @@ def timeline_of(
         ramps["samples"] = ramps.pop("step")
     elif samples := logged_samples(counted, pace, trust_size=given.batch_size is None):
         ramps["samples"] = samples
-    timeline = _with_given_epochs(replace(timeline, ramps=ramps), pace, settings, notices)
+    timeline = _with_given_epochs(replace(timeline, ramps=ramps), pace, last, settings, notices)
     return _with_sizes(timeline, pace, given)
 
 
@@ -48,8 +50,8 @@ def epoch_steps(given: Given) -> int | None:
     return math.ceil(given.dataset_size / given.batch_size)
 
 
-def _from_evidence(evidence: Evidence, pace: Pace, given: Given) -> Timeline:
-    ramp, (first, last) = ramp_of(evidence, pace)
+def _from_evidence(evidence: Evidence, pace: Pace, reached: float, given: Given) -> Timeline:
+    ramp, (first, last) = ramp_of(evidence, pace, reached)
     if evidence.counts_epochs:
         ramp = replace(ramp, exact=True)
     parts = given.sub_epochs or 1
@@ -86,7 +88,7 @@ def _with_steps(timeline: Timeline, given: Given) -> Timeline:
 
 
 def _with_given_epochs(
-    timeline: Timeline, pace: Pace, settings: Settings, notices: list[str]
+    timeline: Timeline, pace: Pace, last: float, settings: Settings, notices: list[str]
 ) -> Timeline:
     proven = timeline.source in ("inferred", "given")
     given = settings.all
@@ -107,7 +109,6 @@ def _with_given_epochs(
         ramp = None
     if ramp is None:
         return timeline
-    last = float(pace.tick[-1])
     if old := timeline.ramps.get("epoch"):
         # Sizes do not tell whether a short last batch was dropped, and the log does.
         apart = abs(old.at(last) - ramp.at(last)) / max(ramp.at(last), EPSILON)

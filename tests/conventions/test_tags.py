@@ -1,0 +1,62 @@
+import pytest
+
+from tb_epochs_plugin.conventions.tags import label_of
+from tb_epochs_plugin.conventions.vocabulary import lower_is_better
+
+
+@pytest.mark.parametrize(
+    ("tag", "split", "metric", "rate"),
+    [
+        ("loss", "train", "loss", None),
+        ("train/loss", "train", "loss", None),
+        ("Loss/train", "train", "loss", None),
+        ("val_loss", "val", "loss", None),
+        ("loss_val", "val", "loss", None),
+        ("Validation loss", "validation", "loss", None),
+        ("Loss (test)", "test", "loss", None),
+        ("valLoss", "val", "loss", None),
+        ("train.loss", "train", "loss", None),
+        ("batch_loss", "train", "loss", "batch"),
+        ("Loss/batch", "train", "loss", "batch"),
+        ("Loss/epoch", "train", "loss", "epoch"),
+        ("loss_per_epoch", "train", "loss", "epoch"),
+        ("train_loss_epoch", "train", "loss", "epoch"),
+        ("epoch/val_acc", "val", "acc", "epoch"),
+        ("val_epoch/loss", "val", "loss", "epoch"),
+        ("dev-clean/wer", "dev-clean", "wer", None),
+        ("val_loss/dataloader_idx_1", "val", "loss/dataloader_idx_1", None),
+        ("metrics/test/BLEU", "test", "metrics/BLEU", None),
+        ("val_точность", "val", "точность", None),
+        ("interval", "train", "interval", None),
+        ("value_loss", "train", "value_loss", None),
+        ("epoch_time", "train", "epoch_time", None),
+        ("steps_per_epoch", "train", "steps_per_epoch", None),
+        ("gradients/test_head.weight", "train", "gradients/test_head.weight", None),
+    ],
+)
+def test_a_tag_gives_split_metric_and_rate(tag, split, metric, rate):
+    label = label_of(tag)
+    assert (label.split, label.metric, label.rate, label.role) == (split, metric, rate, "value")
+
+
+@pytest.mark.parametrize("tag", ["epoch", "Epoch", "train/epoch", "trainer/current_epoch"])
+def test_the_epoch_scalar_goes_by_several_names(tag):
+    assert label_of(tag).role == "epoch"
+
+
+@pytest.mark.parametrize("tag", ["time/epoch", "best_epoch", "max_epochs", "hparams/epochs"])
+def test_other_tags_about_epochs_are_plain_values(tag):
+    assert label_of(tag).role == "value"
+
+
+def test_a_held_out_run_decides_the_split():
+    assert label_of("val_loss", "validation") == label_of("loss", "validation")
+    assert label_of("test_loss", "validation").metric == "test_loss"
+
+
+@pytest.mark.parametrize(
+    ("metric", "lower"),
+    [("loss", True), ("WER", True), ("acc", False), ("mAP", False), ("loss/accuracy", False)],
+)
+def test_the_better_direction_is_guessed_from_the_name(metric, lower):
+    assert lower_is_better(metric) == lower
