@@ -1,0 +1,106 @@
+"""Logs whose values follow from arithmetic."""
+
+import math
+from collections.abc import Iterable
+from pathlib import Path
+
+from tensorboard.compat.proto.event_pb2 import Event
+
+from tb_epochs_plugin import EpochLogger
+from tb_epochs_plugin.logger.framing import frame
+
+EPOCHS, BATCHES, BATCH_SIZE = 50, 4, 10_000
+WINNER = 3
+LONG, SPIKE_AT = 1_000_000, 700_001
+
+
+def best_epoch(training: int) -> int:
+    return 15 + training
+
+
+def dev_loss(training: int, epoch: int) -> float:
+    return 0.5 + 0.02 * abs(training - WINNER) + 0.0005 * (epoch - best_epoch(training)) ** 2
+
+
+def train_loss(training: int, epoch: int) -> float:
+    return (0.8 + 0.01 * training) * 0.95**epoch
+
+
+def write_study(logdir: Path) -> None:
+    """Ten trainings of 50 epochs, which all overfit."""
+    for training in range(10):
+        with EpochLogger(logdir / f"model-{training}", epochs=60) as log:
+            for epoch in range(1, EPOCHS + 1):
+                for batch in range(BATCHES):
+                    metrics = {
+                        "loss": train_loss(training, epoch) + 0.02 * (-1) ** batch,
+                        "lr": 0.1 / epoch,
+                        "gradients/norm": 1 + batch / epoch,
+                        "dropout": 0.25,
+                    }
+                    log.step(metrics, samples=BATCH_SIZE)
+                loss = dev_loss(training, epoch)
+                log.eval({"loss": loss, "accuracy": 1 - loss / 2}, samples=100)
+                log.end_epoch()
+
+
+def write_epochs(log: EpochLogger, losses: Iterable[float]) -> None:
+    """One epoch for each dev loss."""
+    for loss in losses:
+        for _ in range(BATCHES):
+            log.step({"loss": loss / 2}, samples=8)
+        log.eval({"loss": loss}, samples=8)
+        log.end_epoch()
+
+
+def scalars(step: int, values: dict[str, float], wall_time: float | None = None) -> Event:
+    event = Event(step=step, wall_time=1e9 + step if wall_time is None else wall_time)
+    for tag, value in values.items():
+        event.summary.value.add(tag=tag, simple_value=value)
+    return event
+
+
+def write_events(run: Path, events: Iterable[Event], started: int = 10**9) -> Path:
+    """Write an event file, as a loop with a plain summary writer would."""
+    run.mkdir(parents=True, exist_ok=True)
+    path = run / f"events.out.tfevents.{started}.host"
+    with path.open("wb") as file:
+        file.writelines(frame(event.SerializeToString()) for event in events)
+    return path
+
+
+def write_oddities(logdir: Path) -> None:
+    """One training for each special case; each has a metric of its own."""
+    for seed, (epochs, loss) in enumerate([(6, 1.0), (6, 2.0), (3, 6.0)]):
+        with EpochLogger(logdir / f"wide-seed{seed}") as log:
+            write_epochs(log, (loss + 1 / epoch for epoch in range(1, epochs + 1)))
+    write_events(logdir / "single", [scalars(7, {"single_loss": 0.5})])
+    write_events(logdir / "no-data", [Event(wall_time=1e9, file_version="brain.Event:2")])
+    write_events(
+        logdir / "long",
+        (
+            scalars(step, {"long_loss": 50 if step == SPIKE_AT else 1 + step % 7 / 100})
+            for step in range(LONG)
+        ),
+    )
+    for every in (1, 10):
+        steps = range(0, 2001, every)
+        values = ({"wave_loss": math.sin(step / 100), "flat_loss": 0.75} for step in steps)
+        write_events(logdir / f"every-{every}", map(scalars, steps, values))
+    write_events(
+        logdir / "decades",
+        (scalars(step, {"decay_loss": 1 / step}) for step in (1, 10, 100, 1000, 10_000)),
+    )
+    # Killed at step 119, and resumed a day later from step 100.
+    for started, steps in ((10**9, range(120)), (10**9 + 86_400, range(100, 200))):
+        events = (scalars(s, {"paused_loss": 1 / (s + 1)}, started + s - steps[0]) for s in steps)
+        write_events(logdir / "paused", events, started)
+    # An evaluation every 37 steps, and nothing that proves it ends an epoch.
+    write_events(
+        logdir / "unproven",
+        (
+            scalars(step, {"train/guess_loss": 1 / step} | evaluation)
+            for step in range(1, 186)
+            for evaluation in [{} if step % 37 else {"val/guess_loss": 2 / step}]
+        ),
+    )
