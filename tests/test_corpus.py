@@ -36,7 +36,7 @@ def carries(rows, truth, key):
         here = rows[abs(rows.epoch - true["epoch"]) < 0.02]
         if true[key] is None:
             continue
-        if len(here) != 1:
+        if here.value.nunique() != 1:  # an evaluation may have been run twice
             return False
         if not math.isclose(here.value.iloc[0], true[key], rel_tol=truth["tolerance"]):
             return False

@@ -5,7 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from tb_epochs_plugin.conventions import allennlp, keras, lightning, piepline, returnn, transformers
+from tb_epochs_plugin.conventions import (
+    allennlp,
+    fastai,
+    keras,
+    lightning,
+    piepline,
+    returnn,
+    transformers,
+)
 from tb_epochs_plugin.conventions.labels import Track
 from tb_epochs_plugin.conventions.layout import Place
 from tb_epochs_plugin.conventions.tags import label_of
@@ -14,6 +22,7 @@ from tb_epochs_plugin.reading.snapshot import EventFile
 # Each recognises its trainer's logs and corrects their labels. Other logs pass through.
 _TRAINERS: tuple[Callable[[list[Track]], list[Track]], ...] = (
     allennlp.correct,
+    fastai.correct,
     keras.correct,
     lightning.correct,
     piepline.correct,

@@ -1,21 +1,29 @@
-"""The transformers Trainer: a fractional `train/epoch`, and totals that are written once."""
+"""The transformers Trainer: a fractional `train/epoch`, named evaluation sets, and totals."""
 
 from __future__ import annotations
 
+import re
+
 from tb_epochs_plugin.conventions.labels import Track
 
-_OWN_TAGS = ("train/total_flos", "train/train_runtime", "eval/samples_per_second")
+_OWN_TAG = re.compile(r"train/total_flos|train/train_runtime|eval/.*samples_per_second")
+_NAMED_SET = re.compile(r"eval/(.+)_samples_per_second")
 
 
 def correct(tracks: list[Track]) -> list[Track]:
-    if not any(track.tag in _OWN_TAGS for track in tracks):
+    tags = {track.tag for track in tracks}
+    if "train/epoch" not in tags or not any(map(_OWN_TAG.fullmatch, tags)):
         return tracks
-    return [_correct(track) for track in tracks]
+    sets = [match[1] for match in map(_NAMED_SET.fullmatch, tags) if match]
+    return [_correct(track, sorted(sets, key=len, reverse=True)) for track in tracks]
 
 
-def _correct(track: Track) -> Track:
+def _correct(track: Track, sets: list[str]) -> Track:
     if track.tag == "train/epoch":
         return track.relabel(role="progress")
     if track.tag.startswith(("train/train_", "train/total_")):
         return track.relabel(metric=f"totals/{track.label.metric}", rate=None)
+    for name in sets:
+        if track.tag.startswith(prefix := f"eval/{name}_"):
+            return track.relabel(split=f"eval-{name}", metric=track.tag.removeprefix(prefix))
     return track

@@ -54,6 +54,12 @@ class Counted:
         shared = min(len(own), len(paced))
         return self.series is self.pace.series or bool((own[:shared] == paced[:shared]).all())
 
+    @property
+    def shares_steps(self) -> bool:
+        """Whether its ticks are the pace's, or the first of them, and so never fall."""
+        as_logged = self.pace.tick is self.pace.series.step and len(self.series) <= len(self.pace)
+        return self._with_pace and as_logged
+
     @cached_property
     def counter(self) -> Counter:
         series, label = self.series, self.series.label

@@ -146,7 +146,10 @@ class _Rules:
         for twin in self._twins(tally):
             if twin.series.label.running:
                 last = np.searchsorted(twin.tick, tally.tick).clip(0, len(twin.tick) - 1)
-                return np.asarray(twin.series.value[last] == tally.series.value)
+                value = twin.series.value  # one that has stopped moving proves nothing
+                return np.asarray(
+                    (value[last] == tally.series.value) & (value[last] != value[last - 1])
+                )
         return np.zeros(len(tally.series), bool)
 
     def _two_counters(self, tally: Counted) -> Evidence | None:

@@ -57,6 +57,8 @@ def _build(everything: Sequence[Series], settings: Settings) -> Training:
     if evidence and evidence.source == "inferred":
         settings = replace(settings, shared=replace(settings.shared, step_counts=None))
     evidence = _as_given(evidence, pace, settings)
+    if evidence and evidence.epoch[-1] <= 0:
+        evidence = None  # no epoch has ended
     timeline = timeline_of(evidence, counted, pace, settings, notices)
     named = [series for series in everything if named_for_epochs(series)]
     if timeline.source == "unknown" and named and not settings.all.step_counts:

@@ -128,7 +128,7 @@ def ends_in(hint: Counted, low: Array, high: Array) -> Array | None:
     """Return the tick of the evaluation in each bracket (or NaN), if evaluations end epochs."""
     if hint.stated is None or len(np.unique(low)) < len(low):
         return None
-    tick = np.unique(hint.stated[hint.stated > hint.pace.tick[0]])
+    tick = np.unique(hint.stated[hint.stated > min(hint.pace.tick[0], 1)])
     if not len(tick):
         return None
     tick = last_batches(hint, tick)
@@ -144,7 +144,10 @@ def ends_in(hint: Counted, low: Array, high: Array) -> Array | None:
 
 def ramp_of(evidence: Evidence, pace: Pace, last: float) -> tuple[Ramp, tuple[float, float]]:
     """Return the ramp to epochs, and the epochs that a log up to tick `last` holds whole."""
-    rising = np.diff(evidence.tick, append=np.inf) > 0
+    # Of landmarks that share a tick or contradict each other, the later one stands.
+    rising = np.ones(len(evidence.tick), bool)
+    for column in (evidence.tick, evidence.epoch):
+        rising[:-1] &= column[:-1] < np.minimum.accumulate(column[::-1])[::-1][1:]
     marks = [evidence.tick[rising], evidence.epoch[rising], evidence.exact[rising]]
     marks = _with_start(marks, pace, steady=evidence.beyond == "steady")
     if evidence.beyond == "steady":

@@ -54,12 +54,11 @@ def named_for_epochs(series: Series) -> bool:
     if label.at_epochs:
         return True
     if label.role == "epoch":
-        return series.stride == 1 and set(series.value[[0, -1]] - series.step[[0, -1]]) in (
-            {0},
-            {1},
-        )
-    counts = series.stride == 1 or (len(series) == 1 and series.step[0] <= 1)
-    return counts and label.rate == "epoch" and label.role == "value" and is_result(label.metric)
+        apart = set(series.value[[0, -1]] - series.step[[0, -1]])
+        return apart in ({0}, {1}) and series.stride == 1
+    if label.rate != "epoch" or label.role != "value" or not is_result(label.metric):
+        return False
+    return series.stride == 1 or bool(len(series) == 1 and series.step[0] <= 1)
 
 
 def find_pace(everything: Sequence[Series], *, stairs: bool) -> Pace:
@@ -93,7 +92,7 @@ def _fastest(everything: Sequence[Series]) -> Series:
         ]
     pool = _preferring(others or named or list(everything))
     longest = max(pool, key=len)
-    if longest.stride == 1 and any(_alike(s, longest) for s in everything if s.label.held_out):
+    if any(_alike(s, longest) for s in everything if s.label.held_out):
         # Short epochs may outnumber the logged batches.
         sparse = [
             s for s in pool if 1 < len(s) < len(longest) and s.step[-1] > 2 * longest.step[-1]
@@ -119,7 +118,7 @@ def _preferring(pool: list[Series]) -> list[Series]:
 
 
 def _alike(series: Series, other: Series) -> bool:
-    return series.stride == 1 and abs(len(series) - len(other)) < 2
+    return abs(len(series) - len(other)) < 2 and series.stride == other.stride == 1
 
 
 def _at_epoch_numbers(series: Series, everything: Sequence[Series], known: bool) -> bool:

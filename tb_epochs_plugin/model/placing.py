@@ -8,12 +8,13 @@ from dataclasses import replace
 import numpy as np
 
 from tb_epochs_plugin.conventions.labels import Array
+from tb_epochs_plugin.conventions.vocabulary import Per
 from tb_epochs_plugin.model.counters import Counted
 from tb_epochs_plugin.model.landmarks import Evidence
 from tb_epochs_plugin.model.pace import named_for_epochs
 from tb_epochs_plugin.model.series import Series, falls
 from tb_epochs_plugin.model.sizes import UNKNOWN
-from tb_epochs_plugin.model.timeline import EPSILON, Timeline
+from tb_epochs_plugin.model.timeline import EPSILON, Axis, Timeline
 from tb_epochs_plugin.model.training import Stream, origins_of
 
 
@@ -52,16 +53,16 @@ class Placing:
         if one.counter == "step":
             stream = self._at_steps(one)
         elif (epoch := self._epochs(one)) is not None and self._ramp:
-            per = "batch" if one.counter == "bursts" else "epoch"
+            per: Per = "batch" if one.counter == "bursts" else "epoch"
             stream = stream_of(one.series, self._timeline, self._ramp.inverse(epoch))
-            stream = replace(stream, per=per, by_epoch=True)  # type: ignore[arg-type]
+            stream = replace(stream, per=per, by_epoch=True)
             if one.stated is not None:
                 stream = replace(stream, step=self._each_point(one, one.stated))
         elif one.interleaved or one.counter == "bursts":
             stream = self._by_write_order(one)
         else:
             stream = stream_of(one.series, UNKNOWN, one.series.step)
-        if len(falls(stream.tick)):
+        if not one.shares_steps and len(falls(stream.tick)):
             return stream.take(np.argsort(stream.tick, kind="stable"))
         return stream
 
@@ -80,12 +81,11 @@ class Placing:
             at_ends = (abs(epoch - epoch.round()) < 1e-6).all() and epoch[0] > 0.5
             if not at_ends or (label.role == "value" and (np.diff(epoch) < 0.5).any()):
                 return stream
-        own = None if np.array_equal(snapped, tick) or self._counts_samples() else tick
-        return replace(stream, per="epoch", tick=snapped, step=own)
-
-    def _counts_samples(self) -> bool:
-        step = self._timeline.ramps.get("step")
-        return step is None or step.at(1e6) != 1e6
+        if np.array_equal(snapped, tick):
+            return replace(stream, per="epoch")
+        guessed = frozenset[Axis](["step"] if stream.estimated("step").any() else [])
+        own = stream.positions("step")
+        return replace(stream, per="epoch", tick=snapped, step=own, guessed=guessed)
 
     def _snap(self, tick: Array, low: Array, high: Array, least: Array) -> Array:
         """Move each tick to an epoch's end that lies between `low` and `high`, and past `least`."""
@@ -137,7 +137,7 @@ class Placing:
     def _by_write_order(self, one: Counted) -> Stream:
         label = one.series.label
         low, high = one.bracket
-        guessed: frozenset[str] = frozenset() if (low == high).all() else frozenset(["epoch"])
+        guessed: frozenset[Axis] = frozenset() if (low == high).all() else frozenset(["epoch"])
         rare = one.counter != "other" or label.held_out or len(low) * 2 <= len(one.pace)
         if one.stated is not None:
             step = self._each_point(one, one.stated)
@@ -153,7 +153,7 @@ class Placing:
         if "epoch" in guessed:
             guessed |= {"samples"}
         per = "batch" if one.counter == "bursts" else stream.per
-        return replace(stream, per=per, step=step, guessed=guessed)  # type: ignore[arg-type]
+        return replace(stream, per=per, step=step, guessed=guessed)
 
     @staticmethod
     def _each_point(one: Counted, per_evaluation: Array) -> Array:

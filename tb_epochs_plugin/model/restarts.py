@@ -67,8 +67,8 @@ def _resume(history: History, leg: Leg, legs: Legs) -> bool:
     goes_back = first <= old[-1].points.step[-1]
     cycles = len(falls(old[-1].points.step)) + len(falls(new.points.step)) > 0
     if not goes_back and not cycles:
-        if any(_redone(history.tracks.get(key), own, True) for key, own in leg.items()):
-            _abandon(history, leg, legs.lead, sum(map(len, old)), same_counter=True)
+        if any(_redone(history.tracks.get(key), own, False) for key, own in leg.items()):
+            _abandon(history, leg, legs.lead, sum(map(len, old)), same_counter=False)
         return True
     lead = Series(tuple(old))
     counts_anew = cycles or _at_start(old[0], new)
@@ -125,7 +125,8 @@ def _redone(old: list[Track] | None, new: list[Track], same_counter: bool) -> bo
         return new[0].evaluation <= old[-1].evaluation
     first, start = new[0].points.step[0], old[0].points.step[0]
     last = old[-1].points.step
-    own_start = min(start, 1) if same_counter else start
+    # Its only point may be done again too, unless counters began anew.
+    own_start = min(start, 1) if same_counter and start == last[-1] else start
     return bool(own_start < first <= last[-1]) and not len(falls(last))
 
 

@@ -61,7 +61,7 @@ def samples_by_epoch(epoch: Ramp, last: float, dataset_size: int, batch_size: in
     """Return the samples up to epoch `last`: exact as epochs end, and between with a batch size."""
     if last > MOST_EPOCHS:
         return epoch.scaled(dataset_size, exact=False)
-    number = np.arange(math.ceil(last) + 2.0)
+    number = np.arange(math.ceil(max(last, 0)) + 2.0)
     tick = epoch.inverse(number)
     exact, lengths = epoch.is_exact(tick), np.diff(tick).round(6)
     if batch_size and (lengths == dataset_size // batch_size).all():  # no short batch

@@ -34,7 +34,7 @@ def timeline_of(
         timeline = _from_evidence(evidence, pace, last, given)
     if evidence and evidence.counts_epochs:
         return _with_steps(timeline, given)
-    ramps: dict[Axis, Ramp] = {**timeline.ramps, "step": _logged_steps(pace)}
+    ramps: dict[Axis, Ramp] = {**timeline.ramps, "step": _steps(timeline, pace)}
     if given.step_counts == "samples":
         ramps["samples"] = ramps.pop("step")
     elif samples := logged_samples(counted, pace, trust_size=given.batch_size is None):
@@ -66,7 +66,11 @@ def _from_evidence(evidence: Evidence, pace: Pace, reached: float, given: Given)
     )
 
 
-def _logged_steps(pace: Pace) -> Ramp:
+def _steps(timeline: Timeline, pace: Pace) -> Ramp:
+    epoch = timeline.ramps.get("epoch")
+    if epoch and pace.fresh and epoch.at(pace.origin) * timeline.sub_epochs >= 1:
+        # The counter began anew in this directory, though the training did not.
+        return Ramp.line(epoch.inverse(np.zeros(1))[0] - pace.origin, 1, 1, exact=False)
     if pace.rebuilt_from is None:
         return IDENTITY
     if pace.rebuilt_from == 0:

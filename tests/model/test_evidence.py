@@ -162,12 +162,12 @@ def test_running_means_are_not_averaged_again():
 
 def test_an_epoch_that_the_trainer_never_reported_lies_past_the_last_one(tmp_path):
     log = Log(tmp_path)
-    for step in range(1, 5 * 31 + 1):  # stopped early, before the fifth epoch's values
+    for step in range(1, 12 * 31 + 1):  # stopped early, before the twelfth epoch's values
         if step % 10 == 0:
             log.add("loss/loss_train", 1, step, "log/train")
-        if step % 31 == 0 and step < 5 * 31:
+        if step % 31 == 0 and step < 12 * 31:
             log.add("loss", 1, step // 31, "log/train")
-    assert at(stream(only(tmp_path), per="batch"))[-1] == pytest.approx(150 / 31, abs=0.1)
+    assert at(stream(only(tmp_path), per="batch"))[-1] == pytest.approx(370 / 31)
 
 
 def test_a_logged_batch_size_gives_estimated_samples():
