@@ -47,10 +47,11 @@ export interface Setting {
   best: { rows: BestRow[] } | null;
 }
 
-function tracesOf(lines: Line[], { colourOf, dashOf }: Setting): Trace[] {
+function tracesOf(lines: Line[], { colourOf, dashOf, best }: Setting): Trace[] {
   const key = ({ training, split }: Line) => JSON.stringify([training, split]);
   const withEpochs = new Set(lines.filter((l) => l.per === "epoch" && !l.abandoned).map(key));
   const depth = ({ faint, line }: Trace) => (faint ? 0 : line.split === "train" ? 1 : 2);
+  const wins = ({ line }: Trace) => Number(line.training === best?.rows[0]?.training);
   return lines
     .map((line) => ({
       line,
@@ -59,7 +60,7 @@ function tracesOf(lines: Line[], { colourOf, dashOf }: Setting): Trace[] {
       faint: line.abandoned || (line.per === "batch" && withEpochs.has(key(line))),
       y: line.smooth ?? line.y,
     }))
-    .sort((a, b) => depth(a) - depth(b));
+    .sort((a, b) => depth(a) - depth(b) || wins(a) - wins(b));
 }
 
 /** A trace's values within the x range. Where it only passes through, the points at each side. */

@@ -57,7 +57,7 @@ function layersOf({ line, colour, dash, faint, y }: Trace, figure: Figure, pixel
   const isDense = spacing < 2;
   // One device pixel: a canvas strokes that many times faster than any wider line.
   const hair = 1 / devicePixelRatio;
-  const crowd = figure.traces.filter((trace) => trace.faint).length;
+  const crowd = figure.traces.filter(({ faint, line }) => faint && line.split === "train").length;
   const veil = Math.max(0.05, 0.42 / Math.max(1, crowd) ** 0.6);
   // The batches of one evaluation share a place, and make no line.
   const isStacked = line.split !== "train" && xs.some((x, i) => x === xs[i + 1]);
