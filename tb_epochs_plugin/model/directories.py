@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import logging
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tb_epochs_plugin.conventions.layout import Place
 from tb_epochs_plugin.conventions.logger import LoggerFile, logger_file
@@ -13,34 +13,47 @@ from tb_epochs_plugin.model.given import Settings
 from tb_epochs_plugin.model.inferred import infer
 from tb_epochs_plugin.model.logged import from_logger
 from tb_epochs_plugin.model.restarts import History, histories
+from tb_epochs_plugin.model.sizes import UNKNOWN
 from tb_epochs_plugin.model.training import Training
 from tb_epochs_plugin.reading.snapshot import EventFile
 
 Files = tuple[tuple[EventFile, Place], ...]
-_SETTINGS_KEPT = 4
+_VARIANTS_KEPT = 4
 
 
 @dataclass(eq=False)
 class Draft:
-    """One training's points. What is built from them is kept, by settings."""
+    """One training's points. The same request gives the same object, so that views stay cached."""
 
+    files: Files
     content: History | list[LoggerFile]
-    _built: dict[Settings, Training] = field(default_factory=dict)
+    _built: dict[tuple[str, str, Settings], Training] = field(default_factory=dict)
 
-    def build(self, settings: Settings) -> Training:
-        if settings not in self._built:
-            if len(self._built) >= _SETTINGS_KEPT:
-                del self._built[next(iter(self._built))]
-            if isinstance(self.content, History):
-                self._built[settings] = infer(self.content, settings)
-            else:
-                self._built[settings] = from_logger(self.content)
-        return self._built[settings]
-
-    def files(self) -> set[EventFile]:
+    @property
+    def has_data(self) -> bool:
         if not isinstance(self.content, History):
-            return {file.file for file in self.content}
-        return {track.file for tracks in self.content.tracks.values() for track in tracks}
+            return True
+        tracks = self.content.tracks.values()
+        return any(own and own[0].label.role != "placeholder" for own in tracks)
+
+    def build(self, name: str, directory: str, settings: Settings) -> Training:
+        key = name, directory, settings
+        if key not in self._built:
+            if len(self._built) >= _VARIANTS_KEPT:
+                del self._built[next(iter(self._built))]
+            training = self._build(name, settings)
+            self._built[key] = replace(training, name=name, directory=directory, given=settings.all)
+        return self._built[key]
+
+    def _build(self, name: str, settings: Settings) -> Training:
+        try:
+            if isinstance(self.content, History):
+                return infer(self.content, settings)
+            return from_logger(self.content)
+        except Exception as error:  # a fault of ours must not hide the other trainings
+            logging.getLogger(__name__).exception("Epochs: cannot show %r", name)
+            notice = f"It cannot be shown because of a fault in tb-epochs-plugin: {error!r}"
+            return Training(UNKNOWN, (), (0, 0), notices=(notice,))
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,26 +65,32 @@ class Directory:
     notices: list[str]
 
 
-def directory_of(files: Files, *, as_one: bool = False) -> Directory:
-    """Return the trainings in `files`. `as_one` reads a mix of our logs and others' alike."""
+def directory_of(files: Files) -> Directory:
+    """Return the trainings in `files`."""
     notices: list[str] = []
-    own: dict[tuple[int, str], list[LoggerFile]] = defaultdict(list)
+    own: dict[str, list[LoggerFile]] = defaultdict(list)
     others = []
     for file, place in files:
         if file.payloads and (ours := logger_file(file, notices)):
-            own[1 if as_one else ours.number, ours.start.training].append(ours)
+            own[ours.start.training].append(ours)
         elif file.scalars or file.histograms:
             others.append((file, place))
-    if as_one and (others or len(own) > 1):
-        own, others = {}, list(files)
-    drafts = [Draft(own[key]) for key in sorted(own)]
+
+    def draft(content: History | list[LoggerFile], used: set[EventFile]) -> Draft:
+        return Draft(tuple(pair for pair in files if pair[0] in used), content)
+
+    groups = sorted(own.values(), key=lambda group: group[0].number)
+    drafts = [draft(group, {one.file for one in group}) for group in groups]
     if others or not drafts:
-        theirs = [Draft(history) for history in histories(tracks_of(others))]
-        earlier = own and _began([file for file, _ in others]) < _began(list(drafts[0].files()))
+        found = histories(tracks_of(others))
+        theirs = [draft(history, history.files()) for history in found]
+        if len(found) == 1:  # also the files that were merged or abandoned whole
+            theirs = [Draft(tuple(others), found[0])]
+        earlier = groups and _began(others) < min(one.started for one in groups[0])
         drafts = theirs + drafts if earlier else drafts + theirs
     return Directory(files, drafts, notices)
 
 
-def _began(files: Sequence[EventFile]) -> float:
-    times = (float(points.wall_time[0]) for file in files for points in file.scalars.values())
+def _began(files: list[tuple[EventFile, Place]]) -> float:
+    times = (float(points.wall_time[0]) for file, _ in files for points in file.scalars.values())
     return min(times, default=float("inf"))

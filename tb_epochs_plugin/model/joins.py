@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from tb_epochs_plugin.conventions.layout import parent_of
+from tb_epochs_plugin.model.adoption import appended
 from tb_epochs_plugin.model.training import Training
 
 
@@ -22,6 +23,27 @@ def predecessors(trainings: Sequence[Training]) -> dict[str, str]:
             if fitting:  # of several seeds that end alike, the one that ended last
                 found[later.name] = max(fitting, key=lambda one: one.written[1]).name
     return found
+
+
+def chains(before: Mapping[str, str]) -> dict[str, list[str]]:
+    """Return, for each first training, those that follow it in turn. Of two branches, the first."""
+    following: dict[str, str] = {}
+    for later, earlier in before.items():
+        following.setdefault(earlier, later)
+    found: dict[str, list[str]] = {}
+    for head in following.keys() - set(following.values()):
+        found[head] = [following[head]]
+        while found[head][-1] in following:
+            found[head].append(following[found[head][-1]])
+    return found
+
+
+def as_one(parts: Sequence[Training]) -> Training | None:
+    """Return the trainings that joined files hold as one, or None if they are unrelated."""
+    whole: Training | None = parts[0]
+    for later in parts[1:]:
+        whole = appended(whole, later) if whole and later.timeline.source == "logger" else None
+    return whole
 
 
 def _resumed(training: Training) -> bool:

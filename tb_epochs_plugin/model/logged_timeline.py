@@ -12,7 +12,7 @@ from tb_epochs_plugin import records
 from tb_epochs_plugin.conventions.labels import Array, Track
 from tb_epochs_plugin.conventions.logger import LoggerFile
 from tb_epochs_plugin.model.elapsed import elapsed
-from tb_epochs_plugin.model.timeline import IDENTITY, Axis, Ramp, Timeline
+from tb_epochs_plugin.model.timeline import EPSILON, IDENTITY, Axis, Ramp, Timeline
 
 _RECORDED = "Epochs were recorded by EpochLogger."
 _FIRST_EPOCH = (
@@ -104,22 +104,25 @@ def _epochs(
 ) -> Ramp | None:
     """Within an epoch, progress goes by samples where those are known, and else by steps."""
     # Of epochs that end at one step, batches lead up to the first and go on from the last.
-    by_samples = samples is not None and (start.steps_per_epoch is None or len(step) > 1)
+    by_samples = samples is not None and not (start.steps_per_epoch and not start.dataset_size)
     progress = samples if samples and by_samples else IDENTITY
     done, reached = progress(step), progress.at(last)
-    unit = 1 / start.sub_epochs
+    # A logger may have been adopted inside an epoch.
+    following = (np.floor(epoch[-1] * start.sub_epochs + EPSILON) + 1) / start.sub_epochs
     stated = start.dataset_size if by_samples else start.steps_per_epoch
     if stated:
-        length = stated * unit
-    elif len(step) > 1:
-        length = done[-1] - done[-2]
+        length = stated * (following - epoch[-1])
+    elif len(step) > 1 and epoch[-1] > epoch[-2]:
+        length = (done[-1] - done[-2]) / (epoch[-1] - epoch[-2]) * (following - epoch[-1])
+    elif epoch[-1] > 0 and done[-1] > 0:  # resumed in a new directory
+        length = done[-1] / epoch[-1] * (following - epoch[-1])
     else:
         return None
     longer = reached > done[-1] + length or length <= 0
     end = reached + max(1, 0.01 * (reached - done[-1])) if longer else done[-1] + length
     # Without a stated length, the epoch under way is taken to be as long as the last one.
     exact = np.append(np.ones(len(epoch), bool), bool(stated) and not longer)
-    ramp = Ramp(np.append(done, end), np.append(epoch, epoch[-1] + unit), exact)
+    ramp = Ramp(np.append(done, end), np.append(epoch, following), exact)
     if progress is IDENTITY:
         return ramp
     return Ramp(progress.tick, ramp(progress.value), ramp.is_exact(progress.value))

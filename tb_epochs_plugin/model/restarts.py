@@ -10,6 +10,7 @@ from tb_epochs_plugin.conventions.labels import Track
 from tb_epochs_plugin.model.legs import Leg, Legs, cut_into_legs, epoch_numbers
 from tb_epochs_plugin.model.series import Key, Series, falls, usual_gap
 from tb_epochs_plugin.model.writers import merge_side_by_side, part_counters
+from tb_epochs_plugin.reading.snapshot import EventFile
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,9 @@ class History:
 
     def series(self) -> tuple[Series, ...]:
         return tuple(Series(tuple(tracks)) for tracks in self.tracks.values() if tracks)
+
+    def files(self) -> set[EventFile]:
+        return {track.file for tracks in self.tracks.values() for track in tracks}
 
 
 def histories(tracks: list[Track]) -> list[History]:

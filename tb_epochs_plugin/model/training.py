@@ -89,6 +89,34 @@ class Stream:
         columns = {k: v[index] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
         return replace(self, origins=origins, **columns)  # type: ignore[arg-type]
 
+    def together_with(self, other: Stream) -> Stream:
+        """Return the points of both, which stand on the same timeline, in order."""
+
+        def both(own: Array | bool, others: Array | bool) -> Array:
+            parts = (
+                np.full(len(s), c) if isinstance(c, bool) else c
+                for s, c in ((self, own), (other, others))
+            )
+            return np.concatenate(list(parts))
+
+        steps = self.positions("step"), other.positions("step")
+        own_steps = self.step is not None or other.step is not None
+        shifted = (origin._replace(start=origin.start + len(self)) for origin in other.origins)
+        whole = replace(
+            self,
+            tick=both(self.tick, other.tick),
+            value=both(self.value, other.value),
+            wall_time=both(self.wall_time, other.wall_time),
+            origins=(*self.origins, *shifted),
+            step=both(steps[0], steps[1])
+            if own_steps and steps[0] is not None and steps[1] is not None
+            else None,
+            epoch=None,
+            mean=both(self.mean, other.mean),
+            weight=None,
+        )
+        return whole.take(np.argsort(whole.tick, kind="stable"))
+
 
 def origins_of(stretches: Iterable[tuple[int, str, str]]) -> tuple[Origin, ...]:
     """Return the origins of stretches of points, each given as its length, run and tag."""
@@ -112,7 +140,7 @@ class Training:
     read_abandoned: Callable[[], Iterable[Stream]] = field(default=tuple, repr=False)
     planned_epochs: float | None = None
     notices: tuple[str, ...] = ()
-    # The catalog fills these in.
+    # Where it stands in its logdir:
     name: str = ""
     directory: str = ""
     given: Given = field(default_factory=Given)

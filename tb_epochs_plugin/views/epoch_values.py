@@ -40,7 +40,7 @@ def streams_of(training: Training, key: MetricKey) -> list[Stream]:
                 _COMPLETED[batches] = _completed(lines.get((split, "epoch")), batches)
             if completed := _COMPLETED[batches]:
                 lines[split, "epoch"] = completed
-    return list(lines.values())
+    return sorted(lines.values(), key=lambda stream: stream.held_out)
 
 
 def _completed(logged: Stream | None, batches: Stream) -> Stream | None:
@@ -51,7 +51,8 @@ def _completed(logged: Stream | None, batches: Stream) -> Stream | None:
     lacking = np.flatnonzero(~np.isin(means.tick.round(6), logged.tick.round(6)))
     if not len(lacking) or logged.timeline is not batches.timeline or batches.held_out:
         return None
-    return _interleaved(logged, means.take(lacking))
+    note = f"where the trainer logged none, {means.note}"
+    return replace(logged.together_with(means.take(lacking)), note=note)
 
 
 def _evaluations(batches: Stream) -> Stream | None:
@@ -105,23 +106,3 @@ def _means(batches: Stream, starts: Array, ends: Array, of: str) -> Stream:
     note = ", ".join(filter(None, [f"{note} of the {of}'s logged batches", batches.note]))
     last = batches.take(ends - 1)
     return replace(last, per="epoch", value=value, mean=True, weight=None, note=note)
-
-
-def _interleaved(logged: Stream, means: Stream) -> Stream:
-    def both(first: Array | bool, second: Array | bool) -> Array:
-        return np.append(np.broadcast_to(first, len(logged)), np.broadcast_to(second, len(means)))
-
-    shifted = (origin._replace(start=origin.start + len(logged)) for origin in means.origins)
-    own_steps, steps = logged.step, means.positions("step")
-    whole = replace(
-        logged,
-        tick=both(logged.tick, means.tick),
-        value=both(logged.value, means.value),
-        wall_time=both(logged.wall_time, means.wall_time),
-        origins=(*logged.origins, *shifted),
-        step=None if own_steps is None or steps is None else both(own_steps, steps),
-        mean=both(logged.mean, means.mean),
-        weight=None,
-        note=f"where the trainer logged none, {means.note}" if means.note else "",
-    )
-    return whole.take(np.argsort(whole.tick, kind="stable"))

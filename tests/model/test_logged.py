@@ -1,0 +1,107 @@
+"""Our logger's logs, as the model reads them."""
+
+import random
+import shutil
+
+import pytest
+
+from tb_epochs_plugin import EpochLogger
+from tests.logs import Log, at, only, stream, trainings
+
+
+def epoch(log, sizes=(4, 4, 2), value=1.0):
+    for size in sizes:
+        log.step({"loss": value}, samples=size)
+    log.eval({"loss": value}, samples=5)
+    log.end_epoch()
+
+
+def test_batches_stand_by_their_samples_and_an_open_epoch_is_estimated(tmp_path):
+    with EpochLogger(tmp_path) as log:
+        epoch(log)
+        log.step({"loss": 1}, samples=4)
+    batches = stream(only(tmp_path), per="batch")
+    assert (at(batches), at(batches, "samples")) == ([0.4, 0.8, 1, 1.4], [4, 8, 10, 14])
+    assert batches.estimated("epoch").tolist() == [False, False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("settings", "epochs"),
+    [({}, None), ({"dataset_size": 10}, [0.4]), ({"steps_per_epoch": 4}, [0.25])],
+)
+def test_the_first_epoch_has_a_length_only_if_it_was_given(settings, epochs, tmp_path):
+    with EpochLogger(tmp_path, **settings) as log:
+        log.step({"loss": 1}, samples=4)
+    assert at(stream(only(tmp_path), per="batch")) == epochs
+
+
+def test_a_logger_that_only_ends_epochs_has_epochs_and_no_steps(tmp_path):
+    with EpochLogger(tmp_path) as log:
+        for value in (3, 2, 1):
+            log.eval({"loss": value + 1})
+            log.end_epoch({"loss": value})
+    training = only(tmp_path)
+    assert at(stream(training)) == at(stream(training, "dev")) == [1, 2, 3]
+    assert at(stream(training), "step") is None
+
+
+def test_given_numbers_do_not_touch_the_loggers(tmp_path):
+    with EpochLogger(tmp_path) as log:
+        epoch(log)
+    assert at(stream(only(tmp_path, steps_per_epoch=1, sub_epochs=2))) == [1]
+
+
+def test_a_training_that_adopted_the_logger_joins_its_earlier_log(tmp_path):
+    Log(tmp_path).train([1, 2], length=3)
+    with EpochLogger(tmp_path / "exp", resume={"epoch": 2, "step": 6}) as log:
+        epoch(log)
+        epoch(log)
+    assert trainings(tmp_path)["exp#2"].continues == "exp"
+    assert at(stream(only(tmp_path, join=True), "dev")) == [1, 2, 3, 4]
+
+
+def test_a_resume_into_another_directory_joins_exactly(tmp_path):
+    with EpochLogger(tmp_path / "a") as log:
+        epoch(log)
+        state = log.state_dict()
+        log.step({"loss": 9}, samples=4)
+    with EpochLogger(tmp_path / "b", resume=state) as log:
+        epoch(log)
+    whole = only(tmp_path, join=True)
+    assert (whole.timeline.source, at(stream(whole, "dev"))) == ("logger", [1, 2])
+    assert stream(whole, per="batch").value.tolist() == [1] * 6
+
+
+def test_a_deleted_first_attempt_leaves_the_rest_in_place(tmp_path):
+    with EpochLogger(tmp_path / "exp") as log:
+        epoch(log)
+        state = log.state_dict()
+    shutil.rmtree(tmp_path / "exp")
+    with EpochLogger(tmp_path / "exp", resume=state) as log:
+        log.step({"loss": 1}, samples=4)
+    assert at(stream(only(tmp_path), per="batch")) == [1.4]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_chain_of_resumes_shows_the_last_ones_history(seed, tmp_path):
+    rng, value = random.Random(seed), 0
+    checkpoints = [(None, [], [])]
+    for _ in range(4):
+        state, batches, evaluations = rng.choice(checkpoints[1:] or checkpoints)
+        batches, evaluations = list(batches), list(evaluations)
+        with EpochLogger(tmp_path, resume=state) as log:
+            for _ in range(rng.randint(4, 9)):
+                log.step({"loss": (value := value + 1)}, samples=2)
+                batches.append(value)
+                if len(batches) % 4 == 0:
+                    log.eval({"loss": value})
+                    log.end_epoch()
+                    evaluations.append(value)
+                checkpoints.append((log.state_dict(), list(batches), list(evaluations)))
+    training = only(tmp_path)
+    shown = stream(training, per="batch")
+    assert shown.value.tolist() == batches
+    assert at(shown) == [step / 4 for step in range(1, len(batches) + 1)]
+    assert stream(training, "dev").value.tolist() == evaluations
+    left = [s for s in training.abandoned if (s.metric, s.per) == ("loss", "batch")]
+    assert sorted([*batches, *(v for s in left for v in s.value)]) == list(range(1, value + 1))
