@@ -21,7 +21,8 @@ def _tells_keras(track: Track) -> bool:
     # `.v2` marks TensorFlow's writer: loops of other frameworks use these names in other ways.
     own_file = track.lane == "train" and track.file.name.endswith(".v2")
     own_tag = track.tag in ("epoch_loss", "batch_loss")
-    return (own_file and own_tag) or _EVALUATION.fullmatch(track.tag) is not None
+    rate = track.lane == "train" and track.tag == "epoch_learning_rate"
+    return (own_file and own_tag) or rate or _EVALUATION.fullmatch(track.tag) is not None
 
 
 def _correct(track: Track) -> Track:

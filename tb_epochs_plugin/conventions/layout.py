@@ -12,7 +12,7 @@ from tb_epochs_plugin.conventions.tags import named_split
 from tb_epochs_plugin.conventions.vocabulary import TRAIN, Per
 from tb_epochs_plugin.reading.snapshot import EventFile
 
-_STAMP = r"-\d{4}(?:-\d\d){5}"
+_STAMP = r"-\d{4}(?:-\d\d){5}(?:-dryrun)?"
 _STAMPED = re.compile(rf"(?P<set>.+?)(?:-(?P<epoch>\d+))?(?P<search>-search)?{_STAMP}")
 _NUMBERED = re.compile(r"(?P<set>dev|val|valid|validation|eval)[-_](?:epoch[-_]?)?(?P<epoch>\d+)")
 _SUFFIXED = re.compile(r"(?P<name>.+)[-_](?P<set>[a-zA-Z]+)")
@@ -70,6 +70,7 @@ class _Layout:
             return Place(run)
         return (
             self._scalars_line(run)
+            or self._final_results(run)
             or self._numbered(run)
             or self._split_directory(run)
             or self._split_above(run)
@@ -96,6 +97,14 @@ class _Layout:
             if found and line and (home in self._tags or line.lower() in vocab.SPLIT_WORDS):
                 place = self.place(home)
                 return replace(place, lane=f"{place.lane}/{prefix}{line}", line=line)
+        return None
+
+    def _final_results(self, run: str) -> Place | None:
+        """`add_hparams` writes to a directory of its own, by default named by the time."""
+        tags = self._tags.get(run)
+        named = tags and all(tag.startswith("hparam") for tag in tags)
+        if parent_of(run) in self._tags and (named or re.fullmatch(r"\d{10}\.\d+", _name(run))):
+            return replace(self.place(parent_of(run)), lane="hparams")
         return None
 
     def _numbered(self, run: str) -> Place | None:

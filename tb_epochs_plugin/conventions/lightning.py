@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from tb_epochs_plugin.conventions.labels import Track
 from tb_epochs_plugin.conventions.tags import label_of
@@ -14,12 +15,18 @@ _LOADER = re.compile(r"(.+)/dataloader_idx_(\d+)")
 def correct(tracks: list[Track]) -> list[Track]:
     if not any(track.tag == "hp_metric" or _VERSION.search(track.file.run) for track in tracks):
         return tracks
-    return [_correct(track) for track in tracks]
+    return [_correct(part) for track in tracks for part in _without_placeholder(track)]
+
+
+def _without_placeholder(track: Track) -> list[Track]:
+    if track.tag != "hp_metric" or track.points.value[0] != -1:
+        return [track]
+    placeholder = track.points.value == -1
+    parts = replace(track.take(placeholder), lane="placeholder"), track.take(~placeholder)
+    return [part for part in (parts[0].relabel(role="placeholder"), parts[1]) if len(part)]
 
 
 def _correct(track: Track) -> Track:
-    if track.tag == "hp_metric" and (track.points.value == -1).all():
-        return track.relabel(role="placeholder")
     if match := _LOADER.fullmatch(track.tag):
         label = label_of(match[1])
         split = label.split if label.held_out else "val"

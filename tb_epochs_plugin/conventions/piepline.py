@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import re
+
 from tb_epochs_plugin.conventions.labels import Track
+
+_LOSS_HISTOGRAM = re.compile(r"[^/]+/loss(_.+)?_hist")
 
 
 def correct(tracks: list[Track]) -> list[Track]:
-    histogram = any(track.tag == "train/loss_hist" for track in tracks)
-    if not histogram or not any(t.tag == "loss" and t.lane.endswith("train") for t in tracks):
+    histogram = any(_LOSS_HISTOGRAM.fullmatch(track.tag) for track in tracks)
+    if not histogram or not any(track.lane.startswith("/loss") for track in tracks):
         return tracks
     return [track.relabel(at_epochs=True, shift=1) for track in tracks]

@@ -27,7 +27,9 @@ def _correct(track: Track) -> Track:
 def _frames(track: Track, layer: str) -> Array | None:
     scalars = track.file.scalars
     mean = scalars.get(f"objective/loss/loss_{layer}")
-    total = scalars.get(f"objective/loss/objective_loss_{layer}")
+    # With several losses, only RETURNN's debug settings write a sum for each.
+    sums = (f"objective/loss/{kind}_loss_{layer}" for kind in ("unnormalized", "objective"))
+    total = next((scalars[tag] for tag in sums if tag in scalars), None)
     if total is None and sum(tag.startswith("objective/loss/loss_") for tag in scalars) == 1:
         total = scalars.get(_SUM_OF_ALL)
     if mean is None or total is None or not len(mean.step) == len(total.step) == len(track):

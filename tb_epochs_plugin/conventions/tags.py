@@ -21,6 +21,7 @@ _ROLES: dict[Role, re.Pattern[str]] = {
 }
 # Under one of these, `epoch` is a rate or a setting: Loss/epoch, time/epoch, hparams/epochs.
 _NO_COUNTER = vocab.TIME_WORDS | {"lr", "rate", "best", "perf", "config", "hparams", "args"}
+_SAYS_WHAT_IT_IS = vocab.SCORE_WORDS | {"loss"}
 _CONTAINERS = frozenset(["metrics", "metric", "stats", "summary", "phase", *vocab.RATE_WORDS])
 
 
@@ -34,8 +35,10 @@ def label_of(tag: str, run_split: str | None = None, run_rate: Per | None = None
         split = run_split
     role = _role(name)
     rate, name = (None, name) if role != "value" else _take_rate(name)
-    metric = "/".join(part.lower() if part.istitle() else part for part in name.split("/"))
-    return Label(split or TRAIN, metric, rate or run_rate, role)
+    *path, last = (part.lower() if part.istitle() else part for part in name.split("/"))
+    if path and path[-1] in ("loss", "losses") and vocab.words(last) & _SAYS_WHAT_IT_IS:
+        path.pop()  # only a folder: `Loss/train_loss`, `Loss/valid_acc`
+    return Label(split or TRAIN, "/".join([*path, last]), rate or run_rate, role)
 
 
 def named_split(tag: str) -> str | None:

@@ -7,9 +7,11 @@ from dataclasses import replace
 
 from tb_epochs_plugin.conventions import (
     allennlp,
+    composer,
     fastai,
     keras,
     lightning,
+    mmengine,
     piepline,
     returnn,
     transformers,
@@ -22,9 +24,11 @@ from tb_epochs_plugin.reading.snapshot import EventFile
 # Each recognises its trainer's logs and corrects their labels. Other logs pass through.
 _TRAINERS: tuple[Callable[[list[Track]], list[Track]], ...] = (
     allennlp.correct,
+    composer.correct,
     fastai.correct,
     keras.correct,
     lightning.correct,
+    mmengine.correct,
     piepline.correct,
     returnn.correct,
     transformers.correct,

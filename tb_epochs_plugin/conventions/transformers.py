@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 
 from tb_epochs_plugin.conventions.labels import Track
@@ -12,10 +13,18 @@ _NAMED_SET = re.compile(r"eval/(.+)_samples_per_second")
 
 def correct(tracks: list[Track]) -> list[Track]:
     tags = {track.tag for track in tracks}
-    if "train/epoch" not in tags or not any(map(_OWN_TAG.fullmatch, tags)):
+    if not any(map(_OWN_TAG.fullmatch, tags)) and not any(map(_is_progress, tracks)):
         return tracks
     sets = [match[1] for match in map(_NAMED_SET.fullmatch, tags) if match]
     return [_correct(track, sorted(sets, key=len, reverse=True)) for track in tracks]
+
+
+def _is_progress(track: Track) -> bool:
+    """Before its first evaluation, only this tells the trainer: its epoch grows with the step."""
+    if track.tag != "train/epoch" or len(track) < 2 or "train/grad_norm" not in track.file.scalars:
+        return False
+    step, value = track.points.step[[0, -1]], track.points.value[[0, -1]]
+    return bool(value[0] > 0 and math.isclose(value[0] * step[1], value[1] * step[0], rel_tol=1e-3))
 
 
 def _correct(track: Track, sets: list[str]) -> Track:

@@ -166,7 +166,7 @@ def _stairs(
     high = np.maximum(following[stair] - 1, low)
     shared = following[stair] == low  # an evaluation, logged at the next epoch's first step
     low, high = low - shared, high - shared
-    if not _last_ended(low, high, hints):
+    if not _last_ended(ended[-1], low, high, hints):
         ended, low, high = ended[:-1], low[:-1], high[:-1]
     if not len(ended):
         return None
@@ -181,14 +181,15 @@ def _stairs(
     return Evidence(source, sentence, ended + shift, tick, exact, "within")
 
 
-def _last_ended(low: Array, high: Array, hints: Sequence[Counted]) -> bool:
+def _last_ended(number: float, low: Array, high: Array, hints: Sequence[Counted]) -> bool:
     """Tell whether something that is written as epochs end was written after the last batch."""
     for hint in hints:
         if len(low) == 1 and hint.series.label.rate != "epoch":
             continue  # a first evaluation may be one of many in its epoch
         if hint.counter == "tally":
             tick = hint.tick
-            if len(tick) == len(low) and low[-1] <= tick[-1] <= high[-1]:
+            each = len(tick) == len(low) or hint.number[-1] == number
+            if each and low[-1] <= tick[-1] <= high[-1]:
                 return True
         elif (found := ends_in(hint, low, high)) is not None and not np.isnan(found[-1]):
             return True

@@ -180,7 +180,9 @@ class _Rules:
         series, pace = tally.series, self._pace
         label, gaps = series.label, np.diff(tally.tick)
         if len(series) == 1:
-            return "assumed" if is_result(label.metric) and label.split != "test" else None
+            # A test or a summary at the very end says nothing of the epochs before it.
+            per_epoch = label.held_out or label.metric == pace.series.label.metric
+            return "assumed" if per_epoch and label.split != "test" else None
         if not is_even(gaps, slack=pace.interval) and not np.isin(tally.before, pace.turns).any():
             return None
         if np.isin(tally.before[:-1], pace.turns).all() and len(pace.turns):

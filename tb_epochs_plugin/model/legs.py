@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from tb_epochs_plugin.conventions.labels import Array, Track
+from tb_epochs_plugin.conventions.vocabulary import LOSS_WORDS, words
 from tb_epochs_plugin.model.series import Key, Series, by_key, falls, overlap, usual_gap
 
 Leg = dict[Key, list[Track]]
@@ -52,9 +53,10 @@ def cut_into_legs(tracks: list[Track]) -> Legs:
 
 
 def _fitness_to_lead(series: Series) -> tuple[bool, bool, float]:
-    """Prefer train values that are in every file, and many."""
+    """Prefer train values that are in every file, and many; of the like, a loss."""
     plain = series.label.role == "value" and len(series) > 1
     spread = sum(math.log(len(track)) for track in series.tracks)
+    spread *= 1.25 if words(series.label.metric) & LOSS_WORDS else 1
     return series.evaluation is None and plain, not series.label.held_out, spread
 
 

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from tb_epochs_plugin.conventions.labels import Array
-from tb_epochs_plugin.conventions.vocabulary import is_result
+from tb_epochs_plugin.conventions.vocabulary import LOSS_WORDS, is_result, words
 from tb_epochs_plugin.model.series import Series, falls, usual_gap
 
 
@@ -107,7 +107,8 @@ def _fastest(everything: Sequence[Series]) -> Series:
         and series.step[-1] * 2 >= longest.step[-1]
         and (series.label.rate != "epoch" or series is longest)
     ]
-    return max(results, key=len, default=longest)
+    losses = [series for series in results if words(series.label.metric) & LOSS_WORDS]
+    return max(losses or results, key=len, default=longest)
 
 
 def _preferring(pool: list[Series]) -> list[Series]:

@@ -177,7 +177,8 @@ def named_apart(streams: Sequence[Stream]) -> list[Stream]:
     def directness(index: int) -> tuple[bool, bool, int, str, str]:
         stream = streams[index]
         _, run, tag = stream.origins[0]
-        return stream.running, not stream.by_epoch, len(tag), tag.swapcase(), run
+        indirect = stream.running or stream.role == "placeholder"
+        return indirect, not stream.by_epoch, len(tag), tag.swapcase(), run
 
     for index in sorted(range(len(streams)), key=directness):
         stream = streams[index]

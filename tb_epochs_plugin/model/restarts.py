@@ -71,7 +71,9 @@ def _resume(history: History, leg: Leg, legs: Legs) -> bool:
     goes_back = first <= old[-1].points.step[-1]
     cycles = len(falls(old[-1].points.step)) + len(falls(new.points.step)) > 0
     if not goes_back and not cycles:
-        if any(_redone(history.tracks.get(key), own, False) for key, own in leg.items()):
+        # With rarely logged batches, only the evaluations may show that work is done again.
+        evaluations = {key: own for key, own in leg.items() if own[0].label.held_out}
+        if any(_redone(history.tracks.get(key), own, False) for key, own in evaluations.items()):
             _abandon(history, leg, legs.lead, sum(map(len, old)), same_counter=False)
         return True
     lead = Series(tuple(old))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 import re
 import sys
 import threading
@@ -27,11 +28,13 @@ def roots_of(logdir: str, spec: str) -> dict[str, str]:
     """Return the paths of `--logdir` or `--logdir_spec` by the prefix of their runs."""
     if logdir or not spec:
         return {"": logdir}
-    roots = {}
+    roots: dict[str, str] = {}
     for entry in spec.split(","):
-        named = re.fullmatch(r"([^:/\\]+):(?!//)(?!\\)(.+)", entry)
+        named = re.fullmatch(r"([^:/][^:]*):(?!//|\\)(.+)", entry)
         name, path = named.groups() if named else (entry.strip("/"), entry)
-        roots[name] = path
+        while name in roots:  # TensorBoard would mix the two
+            name += "'"
+        roots[name] = os.path.expanduser(path)  # noqa: PTH111 (a Path would spoil a URL)
     return roots if len(roots) > 1 or named else {"": spec}
 
 

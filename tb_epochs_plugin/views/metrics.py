@@ -86,7 +86,7 @@ def _is_headline(name: str, lines: _Lines) -> bool:
     """A loss or score by its name, or whatever else was measured on both kinds of data."""
     found = vocab.words(name)
     if vocab.is_result(name):
-        return not name.startswith("totals/")
+        return not name.startswith(("totals/", "hparam"))
     plain = not found & (vocab.TIME_WORDS | vocab.SIZE_WORDS | vocab.STATISTIC_WORDS | {"memory"})
     return plain and len({stream.held_out for stream in lines.values()}) == 2
 

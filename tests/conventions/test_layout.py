@@ -26,6 +26,7 @@ BOTH = ["train:loss", "val:loss"]
         ({"a/train": "loss", "a/val": "loss"}, {"a": BOTH}),
         ({"train": "loss", "val": "loss"}, {".": BOTH}),
         ({"a": "loss", "a/val": "loss"}, {"a": BOTH}),
+        ({"a": "loss", "a/1706702400.25": "val/loss"}, {"a": BOTH}),
         ({"train/a": "loss", "val/a": "loss"}, {"a": BOTH}),
         ({"a_train": "loss", "a_val": "loss"}, {"a": BOTH}),
         ({"a/loss_train": "loss", "a/loss_val": "loss"}, {"a": BOTH}),

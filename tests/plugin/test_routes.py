@@ -96,6 +96,7 @@ def test_what_was_skipped_is_named_in_the_tab_and_on_standard_error(tmp_path, ca
     ("spec", "roots"),
     [
         ("a:/x,b:/y", {"a": "/x", "b": "/y"}),
+        ("net/a:/x,net/a:/y", {"net/a": "/x", "net/a'": "/y"}),
         ("a:s3://bucket/x", {"a": "s3://bucket/x"}),
         ("s3://bucket/x", {"": "s3://bucket/x"}),
         (r"C:\logs", {"": r"C:\logs"}),
