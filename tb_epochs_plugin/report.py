@@ -115,7 +115,7 @@ def _best(
     best = best_epochs(trainings, metrics, metric, split, lower_is_better)
     rows = [
         [
-            printable(row.training),
+            printable(row.training + f" ({row.split})" * (row.split != best.split)),
             _number(row.value),
             *(
                 _number(row.at[a], count=a != "epoch", estimated=a in row.estimated)

@@ -70,7 +70,9 @@ def is_result(metric: str) -> bool:
     """Tell whether `metric` is a loss or a score."""
     found = words(metric)
     named = found & (LOSS_WORDS | ERROR_WORDS | SCORE_WORDS)
-    return bool(named) and not found & (TIME_WORDS | STATISTIC_WORDS | {"scale", "scaler"})
+    return bool(named) and not found & (
+        TIME_WORDS | STATISTIC_WORDS | {"scale", "scaler", "variance"}
+    )
 
 
 def lower_is_better(metric: str) -> bool:

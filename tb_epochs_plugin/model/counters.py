@@ -15,6 +15,7 @@ from tb_epochs_plugin.model.series import Series, falls
 # step: the pace's counter. tally: a slow counter of its own, perhaps of epochs.
 # bursts: the batches of evaluations. other: any other counter, or none.
 Counter = Literal["step", "tally", "bursts", "other"]
+_FIRST_NUMBERS = 10  # a lone point at a larger step is not taken for an epoch's
 _LONGEST_STRIDE = 50  # nobody evaluates more rarely than every so many epochs
 
 
@@ -71,7 +72,7 @@ class Counted:
             return "step" if series.step.max() <= self.pace.tick[-1] + 1 else "other"
         if named_for_epochs(series):
             return "tally"
-        if label.held_out and (label.rate == "batch" or series.comes_in_bursts(self.before)):
+        if label.held_out and (label.rate == "batch" or self._in_bursts()):
             return "bursts"
         if self._slow():
             return "tally"
@@ -79,11 +80,17 @@ class Counted:
             return "step"
         return "other"
 
+    def _in_bursts(self) -> bool:
+        if not self.series.comes_in_bursts(self.before):
+            return False
+        # Evaluations may also come several to a logged batch, each at its own step.
+        return bool(np.diff(self.series.step).min() < 2 or not self._in_step().all())
+
     def _slow(self) -> bool:
         """Tell whether it counts evenly, and at most half as fast as the pace."""
         series = self.series
         if len(series) == 1:
-            return bool(series.step[0] <= 1 and self.before[0] > 1 and self._behind())
+            return bool(series.step[0] <= _FIRST_NUMBERS and self.before[0] > 1 and self._behind())
         if series.stride is None or series.stride > _LONGEST_STRIDE:
             return False
         low, high = self.bracket
@@ -128,6 +135,10 @@ class Counted:
         rebuilt = step + pace.tick[beside] - pace.series.step[beside]
         # Some series go on counting while the pace starts again.
         low, high = self.bracket
+        rebuilt = np.where(
+            np.isin(self.before, pace.turns) & (beside == last), rebuilt.clip(None, high), rebuilt
+        )
+        rebuilt = np.where((self.before == len(pace)) & (rebuilt < low), low + 1, rebuilt)
         went_on = (step >= low) & (step <= high + pace.interval)
         return np.asarray(step if went_on.all() and not len(falls(step)) else rebuilt)
 

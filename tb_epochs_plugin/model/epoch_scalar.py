@@ -86,7 +86,9 @@ def _fractions(
             number, at_origin = number - 1, at_origin - 1
         if per_tick > 1 or abs(at_origin) > 0.25 + 0.1 * number[0]:
             source = "assumed"
-        if len(pace) > 2 and abs(at_origin / per_tick + 1) < 0.25:  # computed before the batch
+        if (
+            len(pace) > 2 and not pace.rough and abs(at_origin / per_tick + 1) < 0.1
+        ):  # computed before the batch
             tick = tick - 1
     keep = (number > 0) & (tick > pace.origin)
     if not keep.any():
@@ -125,11 +127,15 @@ def _markers(
     pace, known = scalar.pace, scalar.series.label.shift
     alone = len(pace) < 1.5 * len(number) + 1  # no batches between them
     starts = not alone and bool(tick[0] <= pace.tick[0]) and pace.interval * 1.5 < np.ptp(tick) + 1
+    starts |= pace.rebuilt_from == 0 and bool(scalar.before[0] == 0)
     if len(number) == 1 and (tick[0] <= pace.tick[0] or (number[0] > 1 and known is None)):
         return None
     exact = np.ones(len(tick), bool)
-    if scalar.counter != "step":
-        exact = scalar.bracket[1][: len(tick)] == tick
+    if scalar.counter != "step" or pace.rebuilt_from == 0:
+        tick = scalar.bracket[0][
+            np.searchsorted(scalar.series.value, number).clip(0, len(scalar.series) - 1)
+        ]
+        exact &= pace.interval == 1
     elif starts and tick[0] in (pace.tick[0], pace.origin + 1):
         tick = tick - 1
     else:

@@ -112,6 +112,8 @@ class _Rules:
         low, high = tally.bracket
         starts = bool(tally.before[0] == 0 and (len(series) == 1 or tally.before[1] > 1))
         shift, sure = numbering(series.step, (low + high) / 2, pace, starts=starts)
+        # Before the first logged batch, a 0 may be a first epoch or an untrained model.
+        sure &= starts or tally.before[0] > 0 or series.step[0] > 0
         if series.label.shift is not None:
             shift, sure = series.label.shift, True
         epoch = series.step + shift
@@ -182,14 +184,20 @@ class _Rules:
         if len(series) == 1:
             # A test or a summary at the very end says nothing of the epochs before it.
             per_epoch = label.held_out or label.metric == pace.series.label.metric
-            return "assumed" if per_epoch and label.split != "test" else None
+            first = series.step[0] <= 1 and label.split != "test"
+            return "assumed" if per_epoch and first else None
         if not is_even(gaps, slack=pace.interval) and not np.isin(tally.before, pace.turns).any():
             return None
         if np.isin(tally.before[:-1], pace.turns).all() and len(pace.turns):
             return "inferred"  # the batch index agrees
         scheduled = np.ptp(gaps) == 0 and is_round(gaps[0])
         both_splits = len({o.series.label.held_out for o in self._counted if o.counter == "tally"})
-        proof = label.held_out and is_result(label.metric) and (both_splits == 2 or not scheduled)
+        proof = (
+            (series.stride == 1 or len(series) > 2)
+            and label.held_out
+            and is_result(label.metric)
+            and (both_splits == 2 or not scheduled)
+        )
         return "inferred" if proof else "assumed" if is_result(label.metric) else None
 
 

@@ -45,7 +45,8 @@ def _batch_index(hints: Sequence[Counted], pace: Pace) -> Evidence | None:
     source: Source = "inferred" if agreeing else "assumed"
     sentence = "Epochs come from the batch index, which starts again."
     epoch, exact = np.arange(1, len(ends) + 1), np.full(len(ends), pace.interval == 1)
-    return Evidence(source, sentence, epoch, pace.tick[ends - 1], exact, "within")
+    unlogged = (pace.interval - 1) * (pace.origin < 0)  # the batches after an epoch's last logged
+    return Evidence(source, sentence, epoch, pace.tick[ends - 1] + unlogged, exact, "within")
 
 
 def _counting_together(hint: Counted, pace: Pace) -> Evidence | None:

@@ -26,7 +26,7 @@ def infer(history: History, settings: Settings) -> Training:
     everything = history.series()
     if not everything:
         return Training(UNKNOWN, (), (0, 0))
-    training = _build(everything, settings)
+    training = _build(everything, settings, may_resume=history.may_resume)
     streams = {series.key: s for series, s in zip(everything, training.streams, strict=True)}
     marks = []
     for restart in history.restarts:
@@ -48,12 +48,16 @@ def _abandoned(history: History, settings: Settings) -> Iterator[Stream]:
                 yield stream.take(np.arange(restart.kept[series.key], len(series)))
 
 
-def _build(everything: Sequence[Series], settings: Settings) -> Training:
+def _build(
+    everything: Sequence[Series], settings: Settings, *, may_resume: bool = False
+) -> Training:
     """Return the training of these series, with one stream for each, in their order."""
     notices: list[str] = []
     pace = find_pace(everything, stairs=settings.own.step_counts == "epochs")
     counted = [Counted(series, pace) for series in everything]
     evidence = weigh(counted, pace, notices)
+    if evidence and may_resume and not evidence.counts_epochs:
+        evidence = replace(evidence, source="assumed")
     if evidence and evidence.source == "inferred":
         settings = replace(settings, shared=replace(settings.shared, step_counts=None))
     evidence = _as_given(evidence, pace, settings)

@@ -177,13 +177,10 @@ def _with_start(marks: list[Array], pace: Pace, *, steady: bool) -> list[Array]:
         return marks
     origin = min(pace.origin, tick[0] - 1)
     if len(tick) == 1 or epoch[0] <= 1:
-        gaps = np.diff(tick[:3])
-        if (
-            len(gaps)
-            and exact[0]
-            and tick[0] - gaps[0] * epoch[0] / (epoch[1] - epoch[0]) in (-1, 0)
-        ):
-            origin = tick[0] - gaps[0] * epoch[0] / (epoch[1] - epoch[0])
+        # Epochs of one length show whether steps count from 0 or from 1.
+        zeros = set(tick[0] - np.diff(tick) / np.diff(epoch) * epoch[0])
+        if zeros in ({-1}, {0}) and len(tick) > 2 and exact[0] and pace.rebuilt_from is None:
+            origin = zeros.pop()
         return _insert(marks, 0, (origin, 0, True))
     length = (tick[-1] - tick[0]) / (epoch[-1] - epoch[0])
     if pace.fresh and not steady:  # the counter began with this log, at whatever epoch

@@ -40,6 +40,8 @@ def cut_into_legs(tracks: list[Track]) -> Legs:
     if len(lead.tracks) == 1 and not len(falls(lead.step)):
         return Legs([dict(groups)], lead.key, None)
     others = [s for s in everything if s is not lead and s.label.role != "histogram"]
+    if len(drops := falls(lead.step)):
+        others = [s for s in others if s.label.tells_epoch or not _at_last_batch(s, lead, drops)]
     witness = _witness(lead, others)
     follower = witness or _evaluations(lead, others)
     parts = _in_order([part for track in lead.tracks for part in _cut(track, follower)])
@@ -58,6 +60,14 @@ def _fitness_to_lead(series: Series) -> tuple[bool, bool, float]:
     spread = sum(math.log(len(track)) for track in series.tracks)
     spread *= 1.25 if words(series.label.metric) & LOSS_WORDS else 1
     return series.evaluation is None and plain, not series.label.held_out, spread
+
+
+def _at_last_batch(series: Series, lead: Series, drops: Array) -> bool:
+    """Tell whether `series` merely has the step at which the lead's counter begins anew."""
+    before = lead.written_before(series)
+    if series.evaluation is not None or not np.isin(before, [*drops, len(lead)]).all():
+        return False
+    return bool((series.step >= lead.step[before - 1]).all())
 
 
 def _witness(lead: Series, others: list[Series]) -> Series | None:
@@ -87,10 +97,12 @@ def _cut(track: Track, follower: Series | None) -> list[Track]:
     drops = falls(step)
     if not len(drops) or len(np.unique(step)) == len(step):  # only written out of order
         return [track]
-    if follower is None:
+    beside = [own for own in follower.tracks if overlap(own, track) >= 0] if follower else []
+    if not beside:
         partway = step[drops] > step[0]
         cuts = drops if partway.all() and len(drops) < 3 else drops[:0]
     else:
+        follower = Series(tuple(beside))
         number = epoch_numbers(follower)
         back = falls(number)
         if not follower.label.tells_epoch and follower.evaluation is None:

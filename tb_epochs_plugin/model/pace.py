@@ -39,6 +39,11 @@ class Pace:
         """Whether the log begins where its counter does."""
         return bool(self.tick[0] - self.origin <= self.interval + 1)
 
+    @property
+    def rough(self) -> bool:
+        """Whether its ticks were rebuilt without knowing how many updates lie between them."""
+        return self.rebuilt_from == 0 or (self.rebuilt_from is not None and self.interval > 1)
+
     def bracket(self, before: Array) -> tuple[Array, Array]:
         """Return the least and most ticks that were done when `before` points had been written."""
         start = min(self.tick[0] - 1, max(self.origin, self.tick[0] - self.interval))

@@ -62,6 +62,8 @@ class Placing:
             stream = self._by_write_order(one)
         else:
             stream = stream_of(one.series, UNKNOWN, one.series.step)
+        if one.pace.rough and self._ramp and (self._ramp(stream.tick).round(6) % 1).any():
+            stream = replace(stream, guessed=stream.guessed | {"epoch", "samples"})
         if not one.shares_steps and len(falls(stream.tick)):
             return stream.take(np.argsort(stream.tick, kind="stable"))
         return stream

@@ -32,6 +32,7 @@ class History:
 
     tracks: Leg
     restarts: list[Restart] = field(default_factory=list)
+    may_resume: bool = False  # its counter began anew, and nothing tells whether the epoch did
 
     def series(self) -> tuple[Series, ...]:
         return tuple(Series(tuple(tracks)) for tracks in self.tracks.values() if tracks)
@@ -49,7 +50,7 @@ def histories(tracks: list[Track]) -> list[History]:
     for leg in legs.legs:
         history = _resumed(found, leg[legs.lead][0], legs.lead)
         if history is None or not _resume(history, leg, legs):
-            found.append(history := History({}))
+            found.append(history := History({}, may_resume=bool(found) and legs.witness is None))
         for key, own in leg.items():
             history.tracks.setdefault(key, []).extend(own)
     return found
@@ -74,7 +75,7 @@ def _resume(history: History, leg: Leg, legs: Legs) -> bool:
         # With rarely logged batches, only the evaluations may show that work is done again.
         evaluations = {key: own for key, own in leg.items() if own[0].label.held_out}
         if any(_redone(history.tracks.get(key), own, False) for key, own in evaluations.items()):
-            _abandon(history, leg, legs.lead, sum(map(len, old)), same_counter=False)
+            _abandon(history, leg, legs.lead, sum(map(len, old)), same_counter=True)
         return True
     lead = Series(tuple(old))
     counts_anew = cycles or _at_start(old[0], new)
@@ -118,7 +119,7 @@ def _start_of_resumed_epoch(
         return None
     before = lead.written_before(old)
     done = int(np.searchsorted(number, resumed))
-    if before[0] > 1:  # written as epochs end
+    if before[0] > 1 or old.label.held_out:  # written as epochs end
         return int(before[done - 1])
     return len(lead) if done == len(number) else int(before[done] - before[0])
 
@@ -153,6 +154,8 @@ def _abandon(history: History, leg: Leg, lead_key: Key, cut: int, *, same_counte
                 keep = min(keep, int((series.evaluation < new[0].evaluation).sum()))
             elif not len(falls(series.step)):
                 keep = min(keep, int((series.step < new[0].points.step[0]).sum()))
+        if new and series.label.role == "epoch" and not same_counter:  # whole epochs are redone
+            keep = min(keep, int((series.value < new[0].points.value[0]).sum()))
         kept[series.key] = min(keep, len(series))
     restart = Restart(everything, kept, lead_key)
     if restart.abandoned:

@@ -67,7 +67,8 @@ def _metrics(trainings: Trainings) -> list[Metric]:
         prefix, slash, _ = name.partition("/")
         statistic = bool(vocab.words(prefix) & vocab.STATISTIC_WORDS)
         if histogram:
-            group = "Histograms"
+            statistic = bool(vocab.words(name) & vocab.STATISTIC_WORDS)
+            group = prefix = "Histograms of parameters" if statistic else "Histograms"
         elif _is_headline(name, charts[key]):
             group = ""
         else:

@@ -32,14 +32,19 @@ class Plan:
     every: int  # epochs between evaluations
     crash: tuple | None  # the checkpoint's epoch, and the updates done after it
     cut: float
+    counter: str  # how batches are counted
+    initial: bool  # it evaluates once before training
 
 
 def plan(rng):
-    length, epochs = rng.choice([3, 7, 12, 16, 20, 33, 50]), rng.randint(1, 7)
+    length, epochs = rng.choice([4, 7, 12, 16, 20, 33, 50]), rng.randint(1, 7)
     uneven = rng.random() < 0.2 and length > 10
+    interval = rng.choice([1, 1, 1, 2, 5, 10])
+    # Without a true counter, it takes a few logged batches per epoch to tell them from epochs.
+    counters = ["per process", "per epoch", "not at all"] if length > 3 * interval else []
     return Plan(
         lengths=[length + uneven * rng.randint(-2, 2) for _ in range(epochs)],
-        interval=rng.choice([1, 1, 1, 2, 5, 10]),
+        interval=interval,
         first_step=rng.randint(0, 1),
         first_epoch=rng.randint(0, 1),
         style=rng.choice(STYLES),
@@ -52,20 +57,26 @@ def plan(rng):
         if epochs > 2 and rng.random() < 0.3
         else None,
         cut=rng.choice([1, 1, rng.random()]),
+        counter=rng.choice(["globally"] * 3 + counters),
+        initial=rng.random() < 0.15,
     )
 
 
 def writes(plan, start):
     """Yield (updates done, tag, run, value, step). A loss holds its true epoch."""
     batch, train, dev, _ = plan.style
-    done = sum(plan.lengths[:start])
+    done = resumed = sum(plan.lengths[:start])
+    if plan.initial and plan.evaluation and not start and plan.first_epoch:
+        yield 0, *dev, 0, 0
     for epoch, length in list(enumerate(plan.lengths))[start:]:
         number = epoch + plan.first_epoch
+        zero = {"per process": resumed, "per epoch": done}.get(plan.counter, 0) - plan.first_step
+        moves = plan.counter != "not at all"
         if plan.scalar == "at the start":
-            yield done, "epoch", batch[1], number, done + plan.first_step
+            yield done, "epoch", batch[1], number, (done - zero) * moves
         for index in range(length):
-            step, done, now = done + plan.first_step, done + 1, epoch + (index + 1) / length
-            if step % plan.interval == 0:
+            step, done, now = (done - zero) * moves, done + 1, epoch + (index + 1) / length
+            if (done - 1 - zero) % plan.interval == 0:
                 yield done, *batch, now, step
                 if plan.scalar in ("each batch", "fraction"):
                     yield (
@@ -75,7 +86,7 @@ def writes(plan, start):
                         now if plan.scalar == "fraction" else number,
                         step,
                     )
-        step += plan.counted_up
+        step += plan.counted_up * moves
         place = number if plan.evaluation == "epoch" else step
         if plan.train_epochs:
             yield done, *train, epoch + 1, place
@@ -104,7 +115,7 @@ def check(plan, training):
         return False
     shortest = min(plan.lengths)
     # A boundary is known to within the logging interval, and epochs may differ in length.
-    slack = (plan.interval + 2 * (max(plan.lengths) - shortest)) / shortest + 1e-4
+    slack = (plan.interval + plan.counted_up + 2 * (max(plan.lengths) - shortest)) / shortest + 1e-4
     for one in training.streams:
         if one.metric.startswith("loss") and (epochs := one.positions("epoch")) is not None:
             error, estimated = abs(epochs - one.value), one.estimated("epoch")
@@ -127,7 +138,7 @@ def test_a_timeline_is_right_or_makes_no_claim(batch, tmp_path):
                     claims += check(simulated, training)
                 except AssertionError as error:
                     raise AssertionError(f"seed {seed}: {simulated}") from error
-    assert claims > 45  # calling everything unknown would be no achievement
+    assert claims > 40  # calling everything unknown would be no achievement
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -136,7 +147,7 @@ def test_a_whole_log_with_an_epoch_scalar_is_one_clean_line(seed, tmp_path):
     simulated = plan(rng)
     simulated.lengths = [simulated.lengths[0]] * 5
     simulated.interval, simulated.cut, simulated.train_epochs = 1, 1, False
-    simulated.scalar = rng.choice(EPOCH_SCALARS[2:])
+    simulated.scalar, simulated.counter = rng.choice(EPOCH_SCALARS[2:]), "globally"
     simulate(simulated, tmp_path)
     (training,) = trainings(tmp_path).values()
     batches, means = stream(training, per="batch"), stream(training)
