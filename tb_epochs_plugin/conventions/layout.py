@@ -28,7 +28,7 @@ class Place:
     rate: Per | None = None
     line: str | None = None  # the key that `add_scalars` made this run for
     evaluation: int | None = None
-    first_epoch: int | None = None  # the number that the first evaluation has, where known
+    shift: int | None = None  # added to `evaluation`, gives the epochs completed
 
 
 def parent_of(run: str) -> str:
@@ -118,7 +118,7 @@ class _Layout:
             split = match["set"] + (match["search"] or "")
             if match["epoch"]:  # the train set may be evaluated too, and is held out then
                 split = "train-eval" if split == TRAIN else split
-                return Place(parent, split, split, "batch", None, int(match["epoch"]), 1)
+                return Place(parent, split, split, "batch", None, int(match["epoch"]), 0)
             return Place(parent, TRAIN, TRAIN) if own_tags or _trains(name) else None
         match = _NUMBERED.fullmatch(name)
         if not match or not together or TRAIN in self._splits(run):
@@ -126,7 +126,7 @@ class _Layout:
         split, numbers = match["set"], self._numbers[parent, match["set"]]
         if min(numbers) > 1 or max(numbers) - min(numbers) >= len(numbers):
             return Place(parent, split, split)  # these numbers are no epochs: steps, perhaps
-        return Place(parent, split, split, "batch", None, int(match["epoch"]), min(numbers))
+        return Place(parent, split, split, "batch", None, int(match["epoch"]), 1 - min(numbers))
 
     def _split_directory(self, run: str) -> Place | None:
         """`train/`, `validation/`, `train_inner/`, and `dev-clean/` beside a train run."""

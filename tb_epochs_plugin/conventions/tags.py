@@ -26,8 +26,10 @@ _CONTAINERS = frozenset(["metrics", "metric", "stats", "summary", "phase", *voca
 
 
 @lru_cache(maxsize=1 << 16)
-def label_of(tag: str, run_split: str | None = None, run_rate: Per | None = None) -> Label:
-    """Return the label of a scalar `tag`, in a run whose name tells `run_split` and `run_rate`."""
+def label_of(
+    tag: str, run_split: str | None = None, run_rate: Per | None = None, shift: int | None = None
+) -> Label:
+    """Return the label of a scalar `tag`, in a run whose name tells the other arguments."""
     split, name = _take_split(tag)
     if run_split not in (None, TRAIN):
         if split not in (None, TRAIN, run_split) and not _is_plain(str(split), str(run_split)):
@@ -38,7 +40,7 @@ def label_of(tag: str, run_split: str | None = None, run_rate: Per | None = None
     *path, last = (part.lower() if part.istitle() else part for part in name.split("/"))
     if path and path[-1] in ("loss", "losses") and vocab.words(last) & _SAYS_WHAT_IT_IS:
         path.pop()  # only a folder: `Loss/train_loss`, `Loss/valid_acc`
-    return Label(split or TRAIN, "/".join([*path, last]), rate or run_rate, role)
+    return Label(split or TRAIN, "/".join([*path, last]), rate or run_rate, role, shift=shift)
 
 
 def named_split(tag: str) -> str | None:

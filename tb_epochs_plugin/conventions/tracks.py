@@ -46,9 +46,8 @@ def tracks_of(files: Iterable[tuple[EventFile, Place]]) -> list[Track]:
 def _general(file: EventFile, place: Place) -> Iterator[Track]:
     for content in (file.scalars, file.histograms):
         for tag, points in content.items():
-            label = label_of(f"{tag}/{place.line}" if place.line else tag, place.split, place.rate)
+            name = f"{tag}/{place.line}" if place.line else tag
+            label = label_of(name, place.split, place.rate, place.shift)
             if content is file.histograms:
                 label = replace(label, role="histogram")
-            if place.first_epoch is not None:
-                label = replace(label, shift=1 - place.first_epoch)
             yield Track(label, tag, place.lane, file, points, place.evaluation)

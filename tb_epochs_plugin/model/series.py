@@ -21,7 +21,7 @@ def joined(arrays: Sequence[Array]) -> Array:
 
 def falls(values: Array) -> Array:
     """Return the index of each value that is below the one before."""
-    return np.flatnonzero(values[1:] < values[:-1]) + 1
+    return (values[1:] < values[:-1]).nonzero()[0] + 1
 
 
 def usual_gap(values: Array) -> float:
@@ -48,13 +48,17 @@ class Series:
         return self._length
 
     @cached_property
+    def _lengths(self) -> list[int]:
+        return [len(track.points.step) for track in self.tracks]
+
+    @cached_property
     def _length(self) -> int:
-        return sum(map(len, self.tracks))
+        return sum(self._lengths)
 
     @cached_property
     def label(self) -> Label:
         """The longest track's: a file of a few points may tell too little."""
-        return max(self.tracks, key=len).label
+        return self.tracks[self._lengths.index(max(self._lengths))].label
 
     @property
     def tag(self) -> str:
@@ -87,12 +91,12 @@ class Series:
         numbers = [track.evaluation for track in self.tracks if track.evaluation is not None]
         if len(numbers) < len(self.tracks):
             return None
-        return np.repeat(numbers, [len(track) for track in self.tracks])
+        return np.repeat(numbers, self._lengths)
 
     @cached_property
     def starts(self) -> Array:
         """The index of each track's first point."""
-        return np.cumsum([0, *map(len, self.tracks[:-1])])
+        return np.cumsum([0, *self._lengths[:-1]])
 
     @cached_property
     def stride(self) -> int | None:
@@ -125,7 +129,7 @@ class Series:
     def _before(self, track: Track) -> Array:
         if track.file in self._by_file:  # within a file the order is known, whatever the clock did
             start, order = self._by_file[track.file]
-            return start + np.searchsorted(order, track.points.order, "right")
+            return start + order.searchsorted(track.points.order, "right")
         times = track.points.wall_time
         if len(self.tracks) > 1 and self._clock is not self.wall_time:
             # Hosts disagree about the time: trust only the track that was written alongside.
@@ -133,7 +137,7 @@ class Series:
             nearest = int(np.argmax(overlaps))
             clock = np.fmax.accumulate(self.tracks[nearest].points.wall_time)
             return np.asarray(self.starts[nearest] + np.searchsorted(clock, times, "right"))
-        return np.searchsorted(self._clock, times, "right")
+        return self._clock.searchsorted(times, "right")
 
     def comes_in_bursts(self, before: Array) -> bool:
         """Tell whether its points come in groups, with training in between, as dev batches do.

@@ -91,5 +91,6 @@ class Timeline:
             return None
         if ramp is IDENTITY:
             return tick
-        value = np.maximum(ramp(tick), 0)
-        return value.round({"epoch": 9, "time": 3}.get(axis, 0))
+        value = ramp(tick)
+        np.maximum(value, 0, out=value)
+        return value.round({"epoch": 9, "time": 3}.get(axis, 0), out=value)

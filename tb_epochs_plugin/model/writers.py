@@ -96,7 +96,7 @@ def _repeat_number(step: Array) -> Array:
 def part_counters(track: Track) -> list[Track]:
     """Part a track whose step zig-zags between two counters, each of which rises."""
     step = track.points.step
-    if not len(falls(step)):
+    if track.evaluation is not None or not len(falls(step)):
         return [track]
     behind = step < np.maximum.accumulate(step)
     slow, fast = step[behind], step[~behind]

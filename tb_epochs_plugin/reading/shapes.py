@@ -52,12 +52,35 @@ class Shape:
     slots: tuple[Slot, ...]
 
 
+class _Known(NamedTuple):
+    mask: int
+    bits: int
+    shape: Shape
+
+
+# By length. Hundreds of small files of one trainer share a few shapes.
+_LATEST: dict[int, _Known] = {}
+_MAX_REMEMBERED_BYTES = 1024
+
+
 class _NotPlainError(Exception):
     """The record is left to protobuf."""
 
 
 def learn(payload: bytes) -> Shape | None:
     """Return the shape of a record that holds scalars and nothing else, or None."""
+    bits = int.from_bytes(payload[:_MAX_REMEMBERED_BYTES], "little")
+    known = _LATEST.get(len(payload))
+    if known and bits & known.mask == known.bits:
+        return known.shape
+    shape = _learn(payload)
+    if shape and len(payload) <= _MAX_REMEMBERED_BYTES:
+        mask = int.from_bytes(shape.fixed_bits, "little")
+        _LATEST[len(payload)] = _Known(mask, bits & mask, shape)
+    return shape
+
+
+def _learn(payload: bytes) -> Shape | None:
     event = parse(payload)
     if event is None or not event.summary.value:
         return None
