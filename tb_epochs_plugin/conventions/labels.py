@@ -35,6 +35,11 @@ class Label:
     def tells_epoch(self) -> bool:
         return self.role in ("epoch", "progress")
 
+    @property
+    def maybe_setting(self) -> bool:
+        """Whether it is named in the plural: `epochs` may be how many are planned."""
+        return self.metric.lower().endswith("epochs")
+
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Track:

@@ -38,10 +38,14 @@ def parent_of(run: str) -> str:
 def places(files: Iterable[EventFile]) -> dict[str, Place]:
     """Return the place of each run."""
     tags: dict[str, set[str]] = defaultdict(set)
+    ours = set()  # our logger makes one run per split, whatever the split is called
     for file in files:
         tags[file.run].update(file.scalars)
+        if file.payloads:
+            ours.add(file.run)
     layout = _Layout(tags)
-    return {run: layout.place(run) for run in tags}
+    found = {run: layout.place(run) for run in tags}
+    return found | {run: replace(found[run], training=parent_of(run)) for run in ours}
 
 
 class _Layout:

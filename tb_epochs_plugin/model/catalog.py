@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 
-from tb_epochs_plugin.conventions.layout import Place, parent_of, places
+from tb_epochs_plugin.conventions.layout import Place, places
 from tb_epochs_plugin.model.directories import Directory, Draft, Files, directory_of
 from tb_epochs_plugin.model.given import NOTHING, Given, Settings
 from tb_epochs_plugin.model.joins import as_one, chains, predecessors
@@ -32,10 +32,10 @@ class Trainings:
         return {name.casefold(): name for name in sorted(names)}
 
 
-def natural(name: str) -> list[str | int]:
-    """A sort key that puts `version_2` before `version_10`."""
-    parts = re.split(r"([0-9]{1,18})", name)
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+def natural(name: str) -> list[str | float]:
+    """A sort key that puts `version_2` before `version_10`, and `lr0.0003` before `lr0.001`."""
+    parts = re.split(r"(0\.[0-9]+|[0-9]{1,15})", name)
+    return [float(part) if index % 2 else part for index, part in enumerate(parts)]
 
 
 class Catalog:
@@ -67,15 +67,13 @@ class Catalog:
         return Trainings(found, tuple(notices))
 
     def _update(self, snapshot: Snapshot) -> None:
-        shape = [(file.run, file.name, len(file.scalars)) for file in snapshot.files]
+        shape = [(f.run, f.name, len(f.scalars), bool(f.payloads)) for f in snapshot.files]
         if shape != self._places[0]:
             self._places = shape, places(snapshot.files)
-        ours = {file.run for file in snapshot.files if file.payloads}
         grouped: dict[str, list[tuple[EventFile, Place]]] = defaultdict(list)
         for file in snapshot.files:
             place = self._places[1][file.run]
-            path = parent_of(file.run) if file.run in ours else place.training
-            grouped[path].append((file, place))
+            grouped[place.training].append((file, place))
         old, self._directories = self._directories, {}
         for path in sorted(grouped, key=natural):
             files = tuple(grouped[path])

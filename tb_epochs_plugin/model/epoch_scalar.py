@@ -51,7 +51,7 @@ def _read(scalar: Counted, value: Array, tick: Array, hints: Sequence[Counted]) 
     number, since, until = value[first].astype(float), tick[first], tick[last]
     if scalar.series.label.role == "progress" or (number % 1 != 0).any():
         return _fractions(scalar, number, since, until, hints)
-    if len(number) == 1 and scalar.series.tag.lower().endswith("s"):
+    if len(number) == 1 and scalar.series.label.maybe_setting:
         return None  # a setting
     gaps = np.diff(since) / np.diff(number)
     once_each = (since == until).all() and (since[1:] > since[:-1]).all()
@@ -147,7 +147,14 @@ def _markers(
     if alone and not _proves_ends(scalar, tick, hints):
         # It may as well have been logged every so many steps, somewhere within each epoch.
         sure, sentence = False, f"{sentence} Each value is taken to end its epoch."
-    return Evidence("inferred" if sure else "assumed", sentence, number + shift, tick, exact)
+    return Evidence(
+        "inferred" if sure else "assumed",
+        sentence,
+        number + shift,
+        tick,
+        exact,
+        base=1 - shift - starts,
+    )
 
 
 def _proves_ends(scalar: Counted, tick: Array, hints: Sequence[Counted]) -> bool:
@@ -184,7 +191,7 @@ def _stairs(
     tick, exact = settle(ended + shift, low, high, pace, hints)
     sentence = _sentence(scalar, 1 - shift, sure=sure)
     source: Source = "inferred" if sure else "assumed"
-    return Evidence(source, sentence, ended + shift, tick, exact, "within")
+    return Evidence(source, sentence, ended + shift, tick, exact, "within", base=1 - shift)
 
 
 def _last_ended(number: float, low: Array, high: Array, hints: Sequence[Counted]) -> bool:

@@ -42,7 +42,9 @@ class _Rules:
             key=lambda one: -len(one.series),
         )
         self._scalars = [one for one in self._counted if one.series.label.tells_epoch]
-        self._episodes = any(words(one.series.tag) & EPISODE_WORDS for one in self._counted)
+        self._episodes = any(
+            words(one.series.label.metric) & EPISODE_WORDS for one in self._counted
+        )
         results = [one for one in self._counted if one.series.label.role == "value"]
         named = [one for one in results if _named_result(one)]
         held_out = {
@@ -76,7 +78,7 @@ class _Rules:
         return evaluations > 1 and any(
             len(one.series) > 1
             and np.ptp(one.series.value) == 0
-            and not one.series.tag.lower().endswith("s")
+            and not one.series.label.maybe_setting
             for one in self._scalars
         )
 
@@ -131,8 +133,15 @@ class _Rules:
             f"Epochs come from `{series.tag}`, which counts them from {1 - shift - starts} "
             "and was written between the batches."
         )
+        if source == "assumed":
+            sentence = (
+                f"`{series.tag}` counts from {1 - shift - starts} between the batches, and is taken "
+                "to count epochs, though it may count evaluations on a schedule."
+            )
         source = source if sure else "assumed"
-        return Evidence(source, sentence, epoch, tick, exact, anchor=(tally, shift))
+        return Evidence(
+            source, sentence, epoch, tick, exact, anchor=(tally, shift), base=1 - shift - starts
+        )
 
     def _twins(self, tally: Counted) -> list[Counted]:
         """Return the series of the same split and metric on the pace's counter."""
@@ -174,6 +183,7 @@ class _Rules:
                 twin.tick[index],
                 np.ones(len(index), bool),
                 anchor=(tally, shift),
+                base=1 - shift,
             )
         return None
 

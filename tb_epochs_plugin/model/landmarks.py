@@ -28,6 +28,7 @@ class Evidence:
     beyond: Literal["open", "within", "steady"] = "open"
     counts_epochs: bool = False  # ticks are epoch numbers, not updates
     anchor: tuple[Counted, int] | None = None  # the tally that it rests on, and its shift
+    base: int | None = None  # the log's own number for the first epoch, where it has one
 
 
 def steps_as_epochs(pace: Pace, source: Source, sentence: str, shift: int | None) -> Evidence:
@@ -38,9 +39,13 @@ def steps_as_epochs(pace: Pace, source: Source, sentence: str, shift: int | None
     if len(pace.turns):  # batches at their epoch's number
         last = pace.turns - 1
         exact = np.ones(len(last), bool)
-        return Evidence(source, sentence, step[last] + shift, pace.tick[last], exact, "within")
+        return Evidence(
+            source, sentence, step[last] + shift, pace.tick[last], exact, "within", base=1 - shift
+        )
     epoch = np.array([0.0, 1.0])
-    return Evidence(source, sentence, epoch, epoch - shift, np.ones(2, bool), "steady", True)
+    return Evidence(
+        source, sentence, epoch, epoch - shift, np.ones(2, bool), "steady", True, base=1 - shift
+    )
 
 
 def is_round(steps: float) -> bool:

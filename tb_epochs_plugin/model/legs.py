@@ -79,7 +79,7 @@ def _witness(lead: Series, others: list[Series]) -> Series | None:
             return False
         return not series.comes_in_bursts(lead.written_before(series))
 
-    scalars = [s for s in others if s.label.tells_epoch and not s.tag.lower().endswith("s")]
+    scalars = [s for s in others if s.label.tells_epoch and not s.label.maybe_setting]
     return max(scalars or filter(counts_epochs, others), key=len, default=None)
 
 

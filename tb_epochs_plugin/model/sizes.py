@@ -56,7 +56,8 @@ def _from_evidence(evidence: Evidence, pace: Pace, reached: float, given: Given)
         ramp = replace(ramp, exact=True)
     parts = given.sub_epochs or 1
     if parts == 1:
-        return Timeline(evidence.source, evidence.sentence, {"epoch": ramp}, (first, last))
+        timeline = Timeline(evidence.source, evidence.sentence, {"epoch": ramp}, (first, last))
+        return replace(timeline, counts_from_zero=evidence.base == 0)
     return Timeline(
         "assumed" if evidence.source == "assumed" else "given",
         f"{evidence.sentence} As given, {parts} of these make one epoch.",

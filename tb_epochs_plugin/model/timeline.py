@@ -76,6 +76,7 @@ class Timeline:
     whole: tuple[float, float] = (0.0, 0.0)
     sub_epochs: int = 1
     elapsed: Callable[[], Ramp | None] = field(default=lambda: None, repr=False)
+    counts_from_zero: bool = False  # the log's own number for the first epoch is 0
 
     @cached_property
     def _time(self) -> Ramp | None:

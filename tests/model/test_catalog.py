@@ -14,9 +14,9 @@ def test_only_a_training_that_grew_is_built_again(tmp_path):
 
 
 def test_trainings_come_in_natural_order(tmp_path):
-    for run in ("v10", "v2", "v1"):
+    for run in ("v10", "v2", "v1", "lr0.001", "lr0.0003"):
         Log(tmp_path).add("loss", 1, 1, run)
-    assert list(trainings(tmp_path)) == ["v1", "v2", "v10"]
+    assert list(trainings(tmp_path)) == ["lr0.0003", "lr0.001", "v1", "v2", "v10"]
 
 
 def test_a_second_training_never_takes_the_name_of_a_directory(tmp_path):

@@ -205,3 +205,11 @@ def test_any_jumble_of_points_loads_and_none_is_lost(tmp_path):
         assert sum(map(len, streams)) == count, seed
         for one in streams:
             assert (epochs := at(one)) is None or epochs == sorted(epochs), seed
+
+
+@pytest.mark.parametrize(
+    ("case", "from_zero"),
+    [("loop-epoch-tag", True), ("keras3-default", True), ("loop-crash", False)],
+)
+def test_a_timeline_knows_how_the_log_numbers_its_epochs(case, from_zero):
+    assert only(CORPUS / case).timeline.counts_from_zero == from_zero
