@@ -138,6 +138,8 @@ class _Rules:
                 f"`{series.tag}` counts from {1 - shift - starts} between the batches, and is taken "
                 "to count epochs, though it may count evaluations on a schedule."
             )
+        elif not sure:
+            sentence += " The log does not show how many epochs came before its first value."
         source = source if sure else "assumed"
         return Evidence(
             source, sentence, epoch, tick, exact, anchor=(tally, shift), base=1 - shift - starts
@@ -200,7 +202,7 @@ class _Rules:
             return None
         if np.isin(tally.before[:-1], pace.turns).all() and len(pace.turns):
             return "inferred"  # the batch index agrees
-        scheduled = np.ptp(gaps) == 0 and is_round(gaps[0])
+        scheduled = np.ptp(gaps) == 0 and gaps[0] >= 50 and is_round(gaps[0])
         both_splits = len({o.series.label.held_out for o in self._counted if o.counter == "tally"})
         proof = (
             (series.stride == 1 or len(series) > 2)
