@@ -46,7 +46,7 @@ class Pace:
 
     def bracket(self, before: Array) -> tuple[Array, Array]:
         """Return the least and most ticks that were done when `before` points had been written."""
-        start = min(self.tick[0] - 1, max(self.origin, self.tick[0] - self.interval))
+        start = min(self.tick[0] - 1.0, max(self.origin, self.tick[0] - self.interval))
         low = np.where(before > 0, self.tick[(before - 1).clip(0)], start)
         following = self.tick[before.clip(0, len(self) - 1)]
         high = np.where(before < len(self), following, self.tick[-1] + self.interval) - 1
@@ -100,7 +100,7 @@ def _fastest(everything: Sequence[Series]) -> Series:
     if any(_alike(s, longest) for s in everything if s.label.held_out):
         # Short epochs may outnumber the logged batches.
         sparse = [
-            s for s in pool if 1 < len(s) < len(longest) and s.step[-1] > 2 * longest.step[-1]
+            s for s in pool if 1 < len(s) < len(longest) and s.step[-1] / 2 > longest.step[-1]
         ]
         pool = sparse or pool
         longest = max(pool, key=len)
@@ -109,7 +109,7 @@ def _fastest(everything: Sequence[Series]) -> Series:
         for series in pool
         if is_result(series.label.metric)
         and len(series) * 8 > len(longest)
-        and series.step[-1] * 2 >= longest.step[-1]
+        and series.step[-1] >= longest.step[-1] / 2
         and (series.label.rate != "epoch" or series is longest)
     ]
     losses = [series for series in results if words(series.label.metric) & LOSS_WORDS]

@@ -11,6 +11,8 @@ from tb_epochs_plugin.conventions.labels import Array, Track
 from tb_epochs_plugin.model.series import by_key, falls, overlap, usual_gap
 from tb_epochs_plugin.reading.snapshot import EventFile, Points
 
+_LONGEST_STRIDE = 10  # of a second counter; larger ones are checkpoints, evaluated out of order
+
 
 def merge_side_by_side(tracks: list[Track]) -> list[Track]:
     """Replace files of one run that wrote the same steps at the same time by their mean."""
@@ -105,7 +107,8 @@ def part_counters(track: Track) -> list[Track]:
     # A restart or a batch index goes back too, but then retraces the steps one after another.
     interleaved = dips > 1 or (len(slow) == 1 and returns == 1 and slow[0] <= 1)
     gaps = np.diff(slow)
-    own_counter = (gaps > 0).all() and (gaps == gaps[:1]).all() and slow[-1] * 2 <= fast[-1]
+    even = ((gaps > 0) & (gaps <= _LONGEST_STRIDE)).all() and (gaps == gaps[:1]).all()
+    own_counter = even and slow[-1] <= fast[-1] / 2
     if not (interleaved and own_counter):
         return [track]
     return [track.take(~behind), replace(track.take(behind), lane=f"{track.lane}/slow")]

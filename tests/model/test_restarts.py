@@ -133,3 +133,11 @@ def test_a_returnn_epoch_that_is_done_again_has_one_dev_value(tmp_path):
     (stray,) = (tmp_path / "exp").glob("dev-4-*")
     shutil.copytree(stray, stray.with_name("dev-4-2026-12-25-11-36-18"))
     assert at(stream(only(tmp_path), "dev", metric="loss_output")) == [1, 2, 3, 4, 5]
+
+
+def test_checkpoints_evaluated_out_of_order_are_one_line(tmp_path):
+    log = Log(tmp_path).train([1, 2, 3, 4], dev=False).next_process()
+    for step in (36, 12, 48, 24):
+        log.add("loss", step, step, "exp/eval")
+    values = stream(only(tmp_path), "eval")
+    assert (at(values), values.value.tolist()) == ([1, 2, 3, 4], [12, 24, 36, 48])
