@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import signal
 import tempfile
 import threading
 from dataclasses import dataclass
@@ -91,6 +92,7 @@ def run(port: int | None) -> None:
     """Train in a temporary directory, and serve it until interrupted."""
     from tensorboard import program
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the logs are removed
     with tempfile.TemporaryDirectory(prefix="tb-epochs-demo-") as directory:
         print(f"Training {len(BATCH_SIZES) * len(SEEDS)} small networks in {directory}", flush=True)
         train_all(Path(directory))

@@ -92,7 +92,8 @@ class _Rules:
 
     def _numbered_directories(self) -> Evidence | None:
         """Each evaluation has a directory with its epoch's number."""
-        one = next((one for one in self._hints if one.series.evaluation is not None), None)
+        numbered = [one for one in self._hints if one.series.evaluation is not None]
+        one = max(numbered, key=lambda one: len(one.groups), default=None)
         if one is None or len(falls(one.number)):
             return None
         epoch = one.number[one.groups] + (one.series.label.shift or 0)

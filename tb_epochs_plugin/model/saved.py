@@ -20,6 +20,9 @@ class Saved:
         self._under = Counter(home for path in directories for home in _upwards(path))
         self._given = {}
         for path, content in files.items():
+            owner = next((home for home in _upwards(path) if home in self._at), None)
+            if owner and not self._under[path]:
+                notices.append(f"{path}/{GIVEN_FILE} is ignored: move it to its training, {owner}.")
             try:
                 self._given[path] = Given.from_json(content)
             except ValueError as error:

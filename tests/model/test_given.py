@@ -130,3 +130,10 @@ def test_a_broken_file_is_named_and_hides_nothing(content, named, tmp_path):
     assert "exp/epochs.json" in notice
     assert named in notice
     assert len(found.by_name["exp"].streams[0]) == 24
+
+
+def test_a_file_in_a_splits_directory_says_where_it_belongs(tmp_path):
+    plain(tmp_path, "exp/train")
+    (tmp_path / "exp" / "train" / "epochs.json").write_text('{"steps_per_epoch": 6}')
+    (notice,) = read(str(tmp_path), Given()).notices
+    assert notice.endswith("move it to its training, exp.")
