@@ -136,8 +136,8 @@ class _Rules:
         )
         if source == "assumed":
             sentence = (
-                f"`{series.tag}` counts from {1 - shift - starts} between the batches, and is taken "
-                "to count epochs, though it may count evaluations on a schedule."
+                f"`{series.tag}` counts from {1 - shift - starts} between the batches, and is "
+                "taken to count epochs, though it may count evaluations on a schedule."
             )
         elif not sure:
             sentence += " The log does not show how many epochs came before its first value."
