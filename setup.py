@@ -75,7 +75,7 @@ setup(
         "pillow>=9",
         "protobuf>=3.20.3",
         "tabulate>=0.9",
-        "tensorboard>=2.16",
+        "tensorboard>=2.16.2",  # earlier 2.16 releases pull in TensorFlow
         "tqdm>=4.64",
         "werkzeug>=2.3",
     ],
