@@ -132,7 +132,7 @@ def _cells(name: str, column: Array) -> Iterable[object]:
     if name in ("step", "samples"):
         return map(int, column.tolist())
     # The shortest digits that give the stored value back, also for a float32.
-    return list(column.astype(str) if column.dtype == np.float32 else column.tolist())
+    return map(str, column if column.dtype == np.float32 else column.tolist())
 
 
 def inert(text: str) -> str:
