@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
@@ -15,9 +16,10 @@ PLUGIN_NAME = "epochs"
 
 RECORD_TAG = "_epochs/record"  # a string: one `Start` or `EpochEnd`, as JSON
 SAMPLES_TAG = "_epochs/samples"  # an int64: the samples seen at this step
-STEP_TAG = "_epochs/step"  # an int64 beside a held-out batch: the training's step
+STEP_TAG = "_epochs/step"  # an int64: the training's step, in an event that stands at another
 BATCH_PREFIX = "batch/"
 EPOCH_PREFIX = "epoch/"
+HISTOGRAM_SUFFIX = "/histogram"
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class Start:
     epochs: float | None = None  # how many are planned
     dataset_size: int | None = None  # the length of a whole epoch in samples
     steps_per_epoch: int | None = None  # or in steps
+    counted: bool = False  # the epoch under way began at a counted `EpochEnd`
 
 
 @dataclass(frozen=True)
@@ -48,16 +51,34 @@ class EpochEnd:
     epoch: float
     step: int
     samples: int
+    counted: bool = False  # it follows from a size, and is void once an end that was told follows
 
 
 Record = Start | EpochEnd
 _KINDS: dict[str, type[Record]] = {"start": Start, "epoch_end": EpochEnd}
-_JSON_TYPES = {"str": (str,), "int": (int,), "float": (int, float), "None": (type(None),)}
+_JSON_TYPES = {
+    "bool": (bool,),
+    "str": (str,),
+    "int": (int,),
+    "float": (int, float),
+    "None": (type(None),),
+}
 _POSITIVE = ("sub_epochs", "dataset_size", "steps_per_epoch")
 
 
 class RecordError(ValueError):
     """A record that this release cannot read."""
+
+
+def numbered(run: str, number: int) -> str:
+    """Return the name that `run` has for the training `number` of a directory, from 1."""
+    return run if number == 1 else f"{run}#{number}"
+
+
+def number_of(run: str) -> int:
+    """Return which training of its directory `run` belongs to."""
+    match = re.search(r"#([1-9][0-9]{0,8})$", run)
+    return int(match[1]) if match else 1
 
 
 def encode(record: Record) -> bytes:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 
 from tb_epochs_plugin import records
@@ -11,7 +10,6 @@ from tb_epochs_plugin.conventions.vocabulary import Per
 from tb_epochs_plugin.reading.snapshot import EventFile
 
 _RATES: dict[str, Per] = {records.BATCH_PREFIX: "batch", records.EPOCH_PREFIX: "epoch"}
-_HISTOGRAM_SUFFIX = "/histogram"
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +24,8 @@ class LoggerFile:
 
     @property
     def number(self) -> int:
-        """Which training of its directory it belongs to: its run ends in `#2` for the second."""
-        match = re.search(r"#(\d{1,9})$", self.file.run)
-        return int(match[1]) if match else 1
+        """Which training of its directory it belongs to."""
+        return records.number_of(self.file.run)
 
 
 def logger_file(file: EventFile, notices: list[str]) -> LoggerFile | None:
@@ -56,6 +53,8 @@ def logger_file(file: EventFile, notices: list[str]) -> LoggerFile | None:
             metric, rate = tag.removeprefix(prefix), _RATES.get(prefix)
             label = Label(split, metric, rate)
             if content is file.histograms:
-                label = Label(split, metric.removesuffix(_HISTOGRAM_SUFFIX), rate, "histogram")
+                label = Label(
+                    split, metric.removesuffix(records.HISTOGRAM_SUFFIX), rate, "histogram"
+                )
             tracks.append(Track(label, tag, split, file, points))
     return LoggerFile(file, *start, ends, tracks)

@@ -10,12 +10,26 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
+from tb_epochs_plugin.conventions.vocabulary import TRAIN
 from tb_epochs_plugin.logger import EpochLogger
-from tb_epochs_plugin.logger.batch import Batch, Ends
+from tb_epochs_plugin.logger.batch import Batch, Contents, Ends
 
 OPTIONS = ("every", "eval_batches", "console")
 
-_loggers: WeakValueDictionary[tuple[int, Path], EpochLogger] = WeakValueDictionary()
+
+class FitLogger(EpochLogger):
+    """The logger, with what only a callback needs."""
+
+    def amend(self, metrics: Mapping[str, Any], samples: int | None = None) -> None:
+        """Add values to the latest train batch, which had `samples`."""
+        self._put(Batch(metrics, samples, TRAIN, Ends.AMENDMENT))
+
+    def abort(self) -> None:
+        """Close, without the evaluations that were cut short."""
+        self._close()
+
+
+_loggers: WeakValueDictionary[tuple[int, Path], FitLogger] = WeakValueDictionary()
 
 
 def checked(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -26,7 +40,7 @@ def checked(options: Mapping[str, Any]) -> dict[str, Any]:
     return dict(options)
 
 
-def open_logger(logdir: str | os.PathLike[str], **arguments: Any) -> EpochLogger:
+def open_logger(logdir: str | os.PathLike[str], **arguments: Any) -> FitLogger:
     """Return the logger of a fit that begins.
 
     Some trainers call no hook after an exception, and a notebook keeps the failed fit's logger
@@ -34,14 +48,9 @@ def open_logger(logdir: str | os.PathLike[str], **arguments: Any) -> EpochLogger
     """
     key = (threading.get_ident(), Path(logdir).absolute())
     if earlier := _loggers.get(key):
-        abort(earlier)
-    log = _loggers[key] = EpochLogger(logdir, **arguments)
+        earlier.abort()
+    log = _loggers[key] = FitLogger(logdir, **arguments)
     return log
-
-
-def abort(log: EpochLogger) -> None:
-    """Close `log` as an exception would, without the evaluations that were cut short."""
-    log.__exit__(InterruptedError)
 
 
 def loggable(metrics: Mapping[str, Any]) -> dict[str, Any]:
@@ -49,6 +58,6 @@ def loggable(metrics: Mapping[str, Any]) -> dict[str, Any]:
     numbers = {}
     for name, value in metrics.items():
         with suppress(TypeError, ValueError):
-            Batch({name: value}, None, None, Ends.NOTHING)
+            Contents({name: value})
             numbers[name] = value
     return numbers

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from tb_epochs_plugin.integrations import fits
-from tb_epochs_plugin.logger import EpochLogger, Weighted, history
+from tb_epochs_plugin.logger import EpochLogger, Weighted, directory
 from tb_epochs_plugin.logger.progress import count
 
 VAL = "val"
@@ -84,10 +84,13 @@ class KerasHooks:
         self._log = self._log or self._open(epoch)
         self._means = RunningMeans(self._mean_type)
         self._batches = 0
+        self._trained: set[str] = set()  # the names of the train metrics
+        self._validated: set[str] = set()  # the names of what Keras itself validated
 
     def on_train_batch_end(self, batch: int, logs: Logs = None) -> None:
         assert self._log
         model = self.model
+        self._trained.update(logs or ())
         # With `steps_per_execution`, a call stands for several batches, and may name too many.
         before, self._batches = self._batches, min(batch + 1, self.params["steps"] or batch + 1)
         values, samples, updates = self._means.batch(model), None, self._batches - before
@@ -117,12 +120,18 @@ class KerasHooks:
     def on_test_end(self, logs: Logs = None) -> None:
         if self._log:
             self._log.end_eval(fits.loggable(logs or {}), split=VAL)
+            self._validated.update(logs or ())
 
     def on_epoch_end(self, epoch: int, logs: Logs = None) -> None:
         assert self._log
         if self.model.stop_training and self._batches < (self.params["steps"] or 0):
             return  # cut short, so unfinished
-        values = {name: v for name, v in (logs or {}).items() if not name.startswith("val_")}
+        values = dict(logs or {})
+        held_out = {n.removeprefix("val_"): values.pop(n) for n in list(values) if _is_val(n)}
+        # What other callbacks added. An output that is called `val` has such names too.
+        own = self._validated | {n.removeprefix("val_") for n in self._trained if _is_val(n)}
+        if added := {name: value for name, value in held_out.items() if name not in own}:
+            self._log.end_eval(fits.loggable(added), split=VAL)
         rate = values.pop("lr", getattr(self.model.optimizer, "learning_rate", None))
         self._log.end_epoch(fits.loggable({"learning_rate": rate, **values}))
 
@@ -140,7 +149,7 @@ class KerasHooks:
         resume = None
         if epoch:
             # A Keras checkpoint has no room for a callback's state, so the log must tell it.
-            resume = history.state_after(Path(self._logdir).expanduser(), epoch, self._iterations)
+            resume = directory.state_after(Path(self._logdir).expanduser(), epoch, self._iterations)
             resume = resume or {"epoch": epoch, "step": self._iterations or epoch * (steps or 0)}
         return fits.open_logger(
             self._logdir,
@@ -149,6 +158,10 @@ class KerasHooks:
             steps_per_epoch=steps,
             **self._options,
         )
+
+
+def _is_val(name: str) -> bool:
+    return name.startswith("val_")
 
 
 def _is_stock(train_step: Any) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import os
-import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -12,13 +11,15 @@ import torch
 from lightning.pytorch import Callback, Trainer
 from lightning_utilities.core.apply_func import apply_to_collection
 
+from tb_epochs_plugin.conventions.tags import _take_split
+from tb_epochs_plugin.conventions.vocabulary import TRAIN
 from tb_epochs_plugin.integrations import fits
-from tb_epochs_plugin.logger import EpochLogger, Weighted
+from tb_epochs_plugin.logger import Weighted
 
 __all__ = ["EpochsCallback"]
 
-_TRAIN_WORD = re.compile(r"^train(ing)?[_/](?=.)|(?<=.)[_/]train(ing)?$", re.IGNORECASE)
-_VAL_WORD = re.compile(r"^val(id|idation)?[_/](?=.)|(?<=.)[_/]val(id|idation)?$", re.IGNORECASE)
+VAL = "val"
+Values = dict[str, dict[str, Any]]  # by split and metric
 
 
 class EpochsCallback(Callback):
@@ -70,11 +71,23 @@ class EpochsCallback(Callback):
         if self._fit:
             self._fit.end_epoch()
 
+    def on_train_batch_start(self, *_: Any) -> None:
+        if self._fit:
+            self._fit.after_train_batch()
+
     def on_train_batch_end(
         self, _trainer: Any, _module: Any, outputs: Any, batch: Any, *_: Any
     ) -> None:
         if self._fit:
             self._fit.train_batch(outputs, batch)
+
+    def on_validation_start(self, *_: Any) -> None:
+        if self._fit:
+            self._fit.after_train_batch()
+
+    def on_validation_batch_start(self, *_: Any, **__: Any) -> None:
+        if self._fit:
+            self._fit.after_validation_batch()
 
     def on_validation_batch_end(
         self, _trainer: Any, _module: Any, _outputs: Any, batch: Any, *_: Any, **__: Any
@@ -100,7 +113,7 @@ class EpochsCallback(Callback):
         if self._fit:
             # For a checkpoint that is saved now. It would wait for ranks that may be dead.
             self._state = self._fit.state() if trainer.world_size == 1 else {}
-            fits.abort(self._fit.log)
+            self._fit.log.abort()
             self._fit = None
 
 
@@ -110,7 +123,7 @@ class Fit:
     def __init__(
         self,
         trainer: Trainer,
-        log: EpochLogger,
+        log: fits.FitLogger,
         count_samples: Callable[[Any], int] | None,
         has_samples: bool,
     ) -> None:
@@ -120,8 +133,10 @@ class Fit:
         self._sized = True if has_samples or count_samples else None
         self._global_step = trainer.global_step
         self._taken: dict[int, Any] = {}  # the last batch value of each result
+        # The samples of the batch whose hooks may still log. The module's come after ours.
+        self._open_batch: dict[str, int | None] = {}
         # The values of an epoch that is over, and what the trainer had logged at that moment.
-        self._epoch_end: tuple[dict[str, Any], dict[str, Any]] | None = None
+        self._epoch_end: tuple[Values, dict[str, Any]] | None = None
 
     def state(self) -> dict[str, Any]:
         self.end_epoch()
@@ -132,63 +147,88 @@ class Fit:
         self.end_epoch()
         if self.log.epoch < trainer.current_epoch:
             self.log.end_epoch()  # a resume after an epoch's last batch skips the hooks at its end
-        values = {name: value for name, _, value in self._batch_values(_TRAIN_WORD)}
+        values = self._batch_values(TRAIN).get(TRAIN, {})
         loss = outputs.get("loss") if trainer.lightning_module.automatic_optimization else None
-        if loss is not None and "loss" not in dict(_results(trainer, _TRAIN_WORD)):
+        if loss is not None and not any(
+            (split, name) == (TRAIN, "loss") for split, name, _ in _results(trainer, TRAIN)
+        ):
             values["loss"] = loss * trainer.accumulate_grad_batches  # the trainer divided it
         updates, self._global_step = trainer.global_step - self._global_step, trainer.global_step
         # With several optimisers, `global_step` counts each, but the batch is still one step.
-        (self.log.step if updates else self.log.accumulate)(values, self._samples(batch))
+        samples = self._open_batch[TRAIN] = self._samples(batch)
+        (self.log.step if updates else self.log.accumulate)(values, samples)
+
+    def after_train_batch(self) -> None:
+        """Pass on what later callbacks and the module logged at the latest batch's end."""
+        if TRAIN in self._open_batch:
+            values = self._batch_values(TRAIN, "on_train_batch_end").get(TRAIN, {})
+            self.log.amend(values, self._open_batch.pop(TRAIN))
 
     def validation_batch(self, batch: Any) -> None:
-        splits: dict[str, dict[str, Any]] = {}
-        for name, result, value in self._batch_values(_VAL_WORD):
-            splits.setdefault(_split(result), {})[name] = value
-        for split, values in splits.items():
-            self.log.eval(values, self._samples(batch), split=split)
+        samples = self._open_batch[VAL] = self._samples(batch)
+        for split, values in self._batch_values(VAL).items():
+            self.log.eval(values, samples, split=split)
+
+    def after_validation_batch(self) -> None:
+        if VAL in self._open_batch:
+            samples = self._open_batch.pop(VAL)
+            for split, values in self._batch_values(VAL, "on_validation_batch_end").items():
+                self.log.eval(values, samples, split=split)
 
     def end_validation(self) -> None:
-        splits: dict[str, dict[str, Any]] = {}
-        for name, result in _results(self._trainer, _VAL_WORD):
+        self.after_validation_batch()
+        splits: Values = {}
+        for split, name, result in _results(self._trainer, VAL):
             if result.meta.on_epoch and result._computed is not None:
-                splits.setdefault(_split(result), {})[name] = result._computed
+                splits.setdefault(split, {})[name] = result._computed
         for split, values in splits.items():
             self.log.end_eval(fits.loggable(values), split=split)
         self.log.end_eval()
 
     def note_epoch_end(self) -> None:
         """The module's own hook comes after the callbacks', so the epoch cannot be written yet."""
+        self.after_train_batch()
         trainer = self._trainer
         batches = trainer.fit_loop.epoch_loop.batch_progress.current.ready
         whole = trainer.is_last_batch or batches >= trainer.num_training_batches
         if whole and self.log.epoch == trainer.current_epoch:
             logged = dict(trainer.logged_metrics)  # this computes the results
-            results = _results(trainer, _TRAIN_WORD)
-            self._epoch_end = {n: r._computed for n, r in results if r.meta.on_epoch}, logged
+            splits: Values = {TRAIN: {}}
+            for split, name, result in _results(trainer, TRAIN):
+                if result.meta.on_epoch:
+                    splits.setdefault(split, {})[name] = result._computed
+            self._epoch_end = splits, logged
 
     def end_epoch(self) -> None:
         """Write the epoch that is over, if any."""
         trainer = self._trainer
         if self._epoch_end:
-            (values, earlier), self._epoch_end = self._epoch_end, None
+            (splits, earlier), self._epoch_end = self._epoch_end, None
             logged = trainer.logged_metrics  # keeps old values, but as the same objects
-            for name, result in _results(trainer, _TRAIN_WORD, reset=True):
+            for split, name, result in _results(trainer, TRAIN, reset=True):
                 value = logged.get(result.meta.name)
                 fresh = value is not earlier.get(result.meta.name)
                 if fresh and result.meta.fx == "on_train_epoch_end":
-                    values[name] = value
-            self.log.end_epoch(fits.loggable(values))
+                    splits.setdefault(split, {})[name] = value
+            train = splits.pop(TRAIN)
+            for split, values in splits.items():
+                self.log.end_eval(fits.loggable(values), split=split)
+            self.log.end_epoch(fits.loggable(train))
 
-    def _batch_values(self, word: re.Pattern[str]) -> Iterator[tuple[str, Any, Any]]:
-        for name, result in _results(self._trainer, word):
+    def _batch_values(self, loop: str, hook: str | None = None) -> Values:
+        """Return the values that `loop` has logged since they were last taken, in `hook` or any."""
+        splits: Values = {}
+        for split, name, result in _results(self._trainer, loop):
             value = result._forward_cache
             is_new = value is not self._taken.get(id(result))
-            if result.meta.on_step and is_new and isinstance(value, torch.Tensor):
+            wanted = result.meta.on_step and hook in (None, result.meta.fx)
+            if wanted and is_new and isinstance(value, torch.Tensor):
                 self._taken[id(result)] = value
                 # Weight 0 keeps a sum, a maximum or an F1 out of the logger's means.
                 is_mean = result.is_tensor and result.meta.is_mean_reduction
                 if value.numel() == 1:
-                    yield name, result, value if is_mean else Weighted(value, 0)
+                    splits.setdefault(split, {})[name] = value if is_mean else Weighted(value, 0)
+        return splits
 
     def _samples(self, batch: Any) -> int | None:
         if self._count_samples:
@@ -203,24 +243,32 @@ class Fit:
         return next(iter(lengths), 0) if self._sized else None
 
 
-def _results(
-    trainer: Trainer, word: re.Pattern[str], reset: bool = False
-) -> Iterator[tuple[str, Any]]:
-    """Yield what the running loop's `self.log` calls hold, named without the split's word.
+def _results(trainer: Trainer, loop: str, reset: bool = False) -> Iterator[tuple[str, str, Any]]:
+    """Yield what the `self.log` calls of the train or val loop hold, with split and metric.
 
     The public `logged_metrics` mixes splits and rates, and keeps values that are out of date.
     """
-    results = [result for result in (trainer._results or {}).values() if result.meta.logger]
-    names = {result.meta.name for result in results}
-    for result in results:
+    training = trainer.fit_loop.epoch_loop
+    held = (training if loop == TRAIN else training.val_loop)._results
+    named = [(*_named(result.meta, loop), result) for result in held.values() if result.meta.logger]
+    owners: dict[tuple[str, str], str] = {}
+    for split, metric, result in sorted(named, key=lambda one: one[1] != one[2].meta.name):
+        # Of two names for one metric, the second stays as it is.
+        owner = owners.setdefault((split, metric), result.meta.name)
         if reset or not result.has_reset:
-            short = word.sub("", result.meta.name, count=1)
-            yield result.meta.name if short in names else short, result
+            yield split, metric if owner == result.meta.name else result.meta.name, result
 
 
-def _split(result: Any) -> str:
-    index = result.meta.dataloader_idx
-    return "val" if index is None else f"val_{index}"
+def _named(meta: Any, loop: str) -> tuple[str, str]:
+    """Return the split and the metric of a value that `loop` logged."""
+    split, metric = _take_split(meta.name)
+    if split and split.isalpha() and split.startswith(("val", "eval")):
+        split = VAL
+    # A train batch cannot hold an evaluation, nor an evaluation a train value.
+    if split is None or (split != TRAIN and meta.on_step if loop == TRAIN else split == TRAIN):
+        split, metric = loop, meta.name
+    index = meta.dataloader_idx
+    return split if index is None or split == TRAIN else f"{split}_{index}", metric
 
 
 def _position(trainer: Trainer) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from transformers.trainer_callback import ExportableState
 from transformers.trainer_utils import has_length
 
 from tb_epochs_plugin.integrations import fits
-from tb_epochs_plugin.logger import EpochLogger, Every, Last, Weighted
+from tb_epochs_plugin.logger import Every, Last, Weighted
 
 __all__ = ["EpochsCallback"]
 
@@ -61,7 +61,7 @@ class EpochsCallback(TrainerCallback, ExportableState):
         self._options = fits.checked(options)
         if isinstance(options.get("every"), Mapping):  # as `state` saved it
             self._options["every"] = Every(**options["every"])
-        self._log: EpochLogger | None = None
+        self._log: fits.FitLogger | None = None
 
     def state(self) -> dict[str, Any]:
         options = {k: vars(v) if isinstance(v, Every) else v for k, v in self._options.items()}
@@ -94,13 +94,14 @@ class EpochsCallback(TrainerCallback, ExportableState):
         self._loss_step = state.global_step  # since when the trainer sums its loss
         self._updates = self._samples = self._micro_batches = 0  # not yet given to the logger
         self._evaluations: list[tuple[str, dict[str, Any]]] = []  # that wait for those steps
+        self._extras: dict[str, Any] = {}  # values without a loss, which wait likewise
         self._epoch_has_steps = self._epoch_is_over = False
 
     def on_epoch_begin(self, *_: Any, **__: Any) -> None:
         self._catch_up()
 
     def on_step_begin(self, *_: Any, **__: Any) -> None:
-        if self._log and self._evaluations:
+        if self._log and (self._evaluations or self._extras):
             self._step({})
 
     def on_substep_end(self, *_: Any, **__: Any) -> None:
@@ -127,16 +128,24 @@ class EpochsCallback(TrainerCallback, ExportableState):
 
     def on_log(self, args: Any, state: TrainerState, control: Any, **given: Any) -> None:
         logs = fits.loggable(given["logs"])
-        if self._log and "loss" in logs and self._updates:
+        logs.pop("epoch", None)
+        # An evaluation's values come again in `on_evaluate`, and the final summary is no step's.
+        is_summary = any(name.endswith("_samples_per_second") for name in logs)
+        if not self._log or (is_summary and "loss" not in logs):
+            return
+        if held_out := [name for name in logs if name.startswith("eval_")]:
+            values = {name.removeprefix("eval_"): logs.pop(name) for name in held_out}
+            self._evaluations.append(("eval", values))
+        names = {"grad_norm": "gradients/norm"}
+        # Weight 0: the trainer does not tell what these are means of, so they have no mean.
+        values = {names.get(n, n): Weighted(value, 0) for n, value in logs.items() if n != "loss"}
+        if "learning_rate" in logs:
+            values["learning_rate"] = Last(logs["learning_rate"])
+        if "loss" not in logs:
+            self._extras |= values
+        elif self._updates:
             steps, self._loss_step = state.global_step - self._loss_step, state.global_step
-            values: dict[str, Any] = {"loss": Weighted(logs.pop("loss"), steps)}
-            logs.pop("epoch", None)
-            names = {"grad_norm": "gradients/norm"}
-            # Weight 0: the trainer does not tell what these are means of, so they have no mean.
-            values |= {names.get(name, name): Weighted(value, 0) for name, value in logs.items()}
-            if "learning_rate" in logs:
-                values["learning_rate"] = Last(logs["learning_rate"])
-            self._step(values)
+            self._step({"loss": Weighted(logs["loss"], steps), **values})
 
     def on_evaluate(self, args: Any, state: Any, control: Any, **given: Any) -> None:
         metrics = fits.loggable(given["metrics"])
@@ -159,9 +168,12 @@ class EpochsCallback(TrainerCallback, ExportableState):
             self._log = None
 
     def _step(self, values: dict[str, Any]) -> None:
+        values, self._extras = {**self._extras, **values}, {}
         if self._log and self._updates:
             self._log.step(values, self._samples if self._sizes else None, updates=self._updates)
             self._updates = self._samples = 0
+        elif self._log and values:
+            self._log.amend(values)
         while self._log and self._evaluations:
             split, values = self._evaluations.pop(0)
             self._log.end_eval(values, split=split)

@@ -12,8 +12,8 @@ from typing import Any
 from tensorboard.compat.proto import event_pb2
 
 from tb_epochs_plugin import records
-from tb_epochs_plugin.logger import history, summaries
-from tb_epochs_plugin.logger.batch import TRAIN
+from tb_epochs_plugin.conventions.vocabulary import TRAIN
+from tb_epochs_plugin.logger import directory, summaries
 from tb_epochs_plugin.logger.disk import Disk
 from tb_epochs_plugin.logger.framing import frame
 from tb_epochs_plugin.logger.progress import Plan
@@ -27,7 +27,7 @@ class Attempt:
 
     def __init__(self, logdir: Path, state: State, plan: Plan) -> None:
         self.disk = Disk(logdir)
-        self._place = history.next_place(logdir, state)
+        self._place = directory.next_place(logdir, state)
         self.number = self._place.attempt
         self.time = 0.0  # of the latest event
         self.now = time.time()  # the wall time that the next events should have
@@ -46,8 +46,13 @@ class Attempt:
             samples=progress.samples,
             parent=state.attempt,
             parent_time=state.time,
+            counted=state.uncounted is not None,
             **asdict(plan),
         )
+        self._trains = state.attempt is None  # a resume may be meant only to evaluate
+        # The highest step that stock TensorBoard must keep: in any run, and in a split's own.
+        self._kept = progress.step or int(progress.epoch)
+        self._kept_of = dict(state.eval_batches)
         self._open(TRAIN)
         self.disk.flush()
 
@@ -70,28 +75,51 @@ class Attempt:
         event.step = step
         self._write(split, event)
 
-    def media(self, split: str, step: int, prefix: str, values: Iterable[summaries.Value]) -> None:
+    def media(
+        self,
+        split: str,
+        step: int,
+        prefix: str,
+        values: Iterable[summaries.Value],
+        counter: tuple[str, int] | None = None,
+    ) -> None:
         for value in values:
             event = _event(step, value)
             event.summary.value[0].tag = prefix + value.tag
+            if counter:
+                event.summary.value.append(summaries.counter(*counter))
             self._write(split, event)
+
+    def begin_training(self) -> None:
+        """Abandon, in stock TensorBoard too, what earlier attempts wrote after the state."""
+        if not self._trains:
+            self._trains = True
+            for split in self._buffers:
+                self._purge(split)
 
     def end_epoch(self, end: records.EpochEnd) -> None:
         self._write(TRAIN, _event(end.step, summaries.record(end)))
 
     def _open(self, split: str) -> None:
         run = self.disk.logdir / self._place.run(split)
-        self._buffers[split] = self.disk.buffer(run / history.file_name(self.number, self.now))
+        self._buffers[split] = self.disk.buffer(run / directory.file_name(self.number, self.now))
         start = replace(self._start, split=split)
         self._write(split, event_pb2.Event(file_version="brain.Event:2"))
         self._write(split, _event(start.step, summaries.record(start)))
-        # Stock TensorBoard drops what earlier files hold from this step on.
+        if self._trains:
+            self._purge(split)
+
+    def _purge(self, split: str) -> None:
+        # Stock TensorBoard drops what it has read from this step on, under every tag.
+        step = max(self._kept, self._kept_of.get(split, 0)) + 1
         purge = event_pb2.SessionLog(status=event_pb2.SessionLog.START)
-        self._write(split, event_pb2.Event(step=start.step + 1, session_log=purge))
+        self._write(split, event_pb2.Event(step=step, session_log=purge))
 
     def _write(self, split: str, event: Any) -> None:
         if split not in self._buffers:
             self._open(split)
+        if not self._trains:
+            self._kept_of[split] = max(self._kept_of.get(split, 0), event.step)
         event.wall_time = self.time = max(self.now, self.time + _TICK)
         self._buffers[split] += frame(event.SerializeToString())
 

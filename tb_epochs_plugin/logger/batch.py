@@ -23,7 +23,6 @@ from tb_epochs_plugin.logger.values import (
     Weighted,
 )
 
-TRAIN = "train"
 MAX_VECTOR = 1000
 
 
@@ -35,34 +34,15 @@ class Ends(IntEnum):
     STEP = 2
     EPOCH = 3
     TRAINING = 4
+    AMENDMENT = 5  # it ends nothing, and adds values to the latest train batch
 
 
-class Batch:
-    """The values of one call. Those in `pending` join the others at `settle`."""
+class Contents:
+    """Metrics, checked and flattened. Those in `pending` join the others at `settle`."""
 
-    __slots__ = (
-        "clock",
-        "ends",
-        "media",
-        "pending",
-        "per_sample",
-        "samples",
-        "split",
-        "updates",
-        "values",
-        "wall_time",
-        "weights",
-    )
+    __slots__ = ("media", "pending", "per_sample", "values", "weights")
 
-    def __init__(
-        self, metrics: Metrics | None, samples: int | None, split: str | None, ends: Ends
-    ) -> None:
-        self.split = split  # None where a call ends the evaluations of all splits
-        self.samples = samples
-        self.ends = ends
-        self.updates = 0  # how many steps it ends
-        self.wall_time = time()
-        self.clock = perf_counter()
+    def __init__(self, metrics: Metrics | None) -> None:
         self.values: dict[str, float] = {}
         self.weights: dict[str, float | None] = {}  # where not `samples`; None for a last value
         self.per_sample: dict[str, Array] = {}
@@ -151,6 +131,23 @@ class Batch:
             self.weights.update(dict.fromkeys(names, _weight(read(value.weight))))
         elif isinstance(value, Last):
             self.weights.update(dict.fromkeys(names))
+
+
+class Batch(Contents):
+    """One call: its metrics, its time, and what it means for the training."""
+
+    __slots__ = ("clock", "ends", "samples", "split", "updates", "wall_time")
+
+    def __init__(
+        self, metrics: Metrics | None, samples: int | None, split: str | None, ends: Ends
+    ) -> None:
+        self.split = split  # None where a call ends the evaluations of all splits
+        self.samples = samples
+        self.ends = ends
+        self.updates = 0  # how many steps it ends
+        self.wall_time = time()
+        self.clock = perf_counter()
+        Contents.__init__(self, metrics)
 
 
 def _vector(value: Any) -> Array | Pending:

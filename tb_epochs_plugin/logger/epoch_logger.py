@@ -6,13 +6,15 @@ import math
 import os
 import weakref
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from tb_epochs_plugin.conventions.vocabulary import TRAIN
 from tb_epochs_plugin.logger.backlog import Backlog
-from tb_epochs_plugin.logger.batch import TRAIN, Batch, Ends
+from tb_epochs_plugin.logger.batch import Batch, Ends
 from tb_epochs_plugin.logger.every import Every
 from tb_epochs_plugin.logger.progress import Plan, count
 from tb_epochs_plugin.logger.ranks import sink_for_rank
@@ -30,7 +32,7 @@ class EpochLogger:
         epochs: How many whole epochs are planned.
         dataset_size: The samples in a whole epoch. A loop that never calls `end_epoch` gets
             its epochs from this.
-        steps_per_epoch: The steps in a whole epoch.
+        steps_per_epoch: The steps in a whole epoch. It gives epochs too, where samples do not.
         sub_epochs: How many calls of `end_epoch` make a whole epoch.
         every: The interval between batch values, in steps or as an `Every`.
         eval_batches: Also write the batch values of held-out splits.
@@ -59,13 +61,16 @@ class EpochLogger:
         every = every if isinstance(every, Every) else Every(steps=count("every", every, least=1))
         options = Options(every, eval_batches, console)
         state = resumed(resume, plan.sub_epochs)
-        self._epoch = int(state.progress.epoch)
+        self._epoch = state.told_epochs
         # Whether train batches come with their samples. None until the first one shows it.
         needs_samples = state.progress.samples or state.update_samples or every.samples
         self._sized = True if needs_samples else None
+        # The same for each split's open evaluation.
+        self._evaluating: dict[str, bool | None] = dict.fromkeys(state.evaluations)
         self._accumulating = bool(state.update.sums or state.update_samples)
+        progress = replace(state.progress, epoch=self._epoch)
         open_recorder = partial(Recorder, directory, state, plan, options)
-        sink = sink_for_rank(state.progress, open_recorder) if distributed else open_recorder()
+        sink = sink_for_rank(progress, open_recorder) if distributed else open_recorder()
         self._backlog = Backlog(sink)
         self._close = weakref.finalize(self, self._backlog.close)
 
@@ -86,17 +91,33 @@ class EpochLogger:
 
     def eval(self, metrics: Metrics, samples: int | None = None, *, split: str = DEV) -> None:
         """Log a held-out batch. Its evaluation ends at `step`, `end_epoch` or `end_eval`."""
-        samples = None if samples is None else count("samples", samples)
-        self._put(Batch(metrics, samples, _held_out(split), Ends.NOTHING))
+        sized = samples is not None
+        samples = count("samples", samples) if sized else None
+        batch = Batch(metrics, samples, _held_out(split), Ends.NOTHING)
+        if self._evaluating.get(split) not in (None, sized):
+            raise ValueError(
+                f"samples must be given with every batch of an evaluation of {split!r} or with none"
+            )
+        self._put(batch)
+        self._evaluating[split] = sized
 
     def end_eval(self, metrics: Metrics | None = None, *, split: str | None = None) -> None:
         """End the evaluation of `split`, or of all splits.
 
-        `metrics` hold for the whole evaluation of `split`, or of "dev", and are logged as they are.
+        `metrics` hold for a whole evaluation, and are logged as they are. Without `split`, that
+        is the only open one, or else that of "dev".
         """
+        if split is None and metrics and self._evaluating and DEV not in self._evaluating:
+            if len(self._evaluating) > 1:
+                raise ValueError(f"split must tell which of {list(self._evaluating)} has metrics")
+            (split,) = self._evaluating
         self._put(
             Batch(metrics, None, split if split is None else _held_out(split), Ends.EVALUATION)
         )
+        if split is None:
+            self._evaluating.clear()
+        else:
+            self._evaluating.pop(split, None)
 
     def end_epoch(self, metrics: Metrics | None = None) -> None:
         """End an epoch or sub-epoch, and write it out.
@@ -105,6 +126,7 @@ class EpochLogger:
         """
         self._put(Batch(metrics, None, TRAIN, Ends.EPOCH))
         self._epoch += 1
+        self._evaluating.clear()
         self._backlog.flush()
 
     def state_dict(self) -> dict[str, Any]:
@@ -141,6 +163,7 @@ class EpochLogger:
             self._sized = sized
         self._put(batch)
         self._accumulating = not updates
+        self._evaluating.clear()
 
     def _put(self, batch: Batch) -> None:
         if not self._close.alive:

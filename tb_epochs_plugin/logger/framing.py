@@ -8,9 +8,10 @@ from pathlib import Path
 
 import google_crc32c
 
+from tb_epochs_plugin.reading.checksums import HEADER_BYTES, masked
+
 _LENGTH = struct.Struct("<Q")
 _CHECKSUM = struct.Struct("<I")
-_HEADER_SIZE = _LENGTH.size + _CHECKSUM.size
 
 
 def frame(event: bytes) -> bytes:
@@ -22,7 +23,7 @@ def events_in(path: Path) -> Iterator[bytes]:
     """Yield the events of a file, up to the first that is incomplete or damaged."""
     with path.open("rb") as file:
         while True:
-            header = file.read(_HEADER_SIZE)
+            header = file.read(HEADER_BYTES)
             length = header[: _LENGTH.size]
             if header[_LENGTH.size :] != _checksum(length):
                 return
@@ -33,5 +34,4 @@ def events_in(path: Path) -> Iterator[bytes]:
 
 
 def _checksum(data: bytes) -> bytes:
-    crc = google_crc32c.value(data)
-    return _CHECKSUM.pack(((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF)
+    return _CHECKSUM.pack(masked(google_crc32c.value(data)))

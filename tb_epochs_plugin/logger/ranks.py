@@ -15,8 +15,9 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+from tb_epochs_plugin.conventions.vocabulary import TRAIN
 from tb_epochs_plugin.logger.backlog import Sink
-from tb_epochs_plugin.logger.batch import TRAIN, Batch, Ends
+from tb_epochs_plugin.logger.batch import Batch, Ends
 from tb_epochs_plugin.logger.disk import log
 from tb_epochs_plugin.logger.progress import Progress
 
@@ -54,6 +55,8 @@ class Follower:
         self._send()  # tells rank 0 that this rank takes part
 
     def take(self, batch: Batch) -> None:
+        if batch.ends is Ends.AMENDMENT:
+            return  # not every rank need make one, so only rank 0's count
         batch.media = []
         self._batches.append(batch)
         self._position["step"] += batch.updates
@@ -98,6 +101,8 @@ class Calls:
             turn = self.earliest = _NEVER
         elif batch.ends is Ends.EPOCH:
             turn, self.earliest = (epoch, math.inf, 0), (epoch + 1, 0, 0)
+        elif batch.ends is Ends.AMENDMENT:
+            turn = (epoch, trained, -1)
         elif batch.split == TRAIN:
             turn, self.earliest = (epoch, trained, math.inf), (epoch, trained + 1, 0)
         elif batch.ends is Ends.EVALUATION:

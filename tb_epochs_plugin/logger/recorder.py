@@ -7,16 +7,18 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
+from tb_epochs_plugin.conventions.vocabulary import TRAIN
 from tb_epochs_plugin.logger import summaries
 from tb_epochs_plugin.logger.attempt import Attempt
-from tb_epochs_plugin.logger.batch import TRAIN, Batch, Ends
+from tb_epochs_plugin.logger.batch import Batch, Ends
 from tb_epochs_plugin.logger.console import print_epoch
+from tb_epochs_plugin.logger.counting import count_epochs, take_back
 from tb_epochs_plugin.logger.disk import log
 from tb_epochs_plugin.logger.every import Every
+from tb_epochs_plugin.logger.means import Means
 from tb_epochs_plugin.logger.progress import Plan
 from tb_epochs_plugin.logger.state import State
 from tb_epochs_plugin.logger.steps import Steps
-from tb_epochs_plugin.logger.tally import Tally
 from tb_epochs_plugin.records import BATCH_PREFIX, EPOCH_PREFIX, STEP_TAG, EpochEnd
 
 DEV = "dev"
@@ -38,13 +40,16 @@ class Recorder:
         self._state = state
         self._progress = state.progress
         self._options = options
-        # Sub-epochs differ in length, so only the loop can tell where they end.
-        self._dataset_size = plan.dataset_size if plan.sub_epochs == 1 else None
+        self._plan = plan
         self._attempt = Attempt(logdir, state, plan)
         self._steps = Steps(self._attempt, options.every, state.progress)
         self._clock = perf_counter()  # of the latest call
         self._evaluated: dict[str, dict[str, float]] = {}  # since the last step, for the console
-        self._counted_epochs = False
+        self._trained = False  # whether this attempt has had a train batch
+        self._inside_step = False  # whether the latest one was a micro-batch
+        self._amendments = Means()  # to the micro-batches of a step
+        self._resumed_steps = state.progress.step - state.progress.epoch_step  # of this epoch
+        self._needs_samples = bool(plan.dataset_size and not plan.steps_per_epoch)
 
     def take(self, batch: Batch) -> None:
         """Record one call."""
@@ -53,8 +58,11 @@ class Recorder:
         if trains:
             self._end_evaluations()
             self._evaluated.clear()
+            self._attempt.begin_training()
+            self._trained = True
             self._end_epoch_by_count()
-        self._pass_time(batch.clock, trains)
+        if batch.ends is not Ends.AMENDMENT:  # it comes amid training time
+            self._pass_time(batch.clock, trains)
         if trains:
             self._train(batch)
         elif batch.ends is Ends.NOTHING:
@@ -63,9 +71,12 @@ class Recorder:
             self._end_evaluations(batch)
         elif batch.ends is Ends.EPOCH:
             self._end_epoch_as_told(batch)
+        elif batch.ends is Ends.AMENDMENT:
+            self._amend(batch)
         else:
             self._end_evaluations()
-            self._end_epoch_by_count()
+            if self._trained:  # a resume that only evaluates ends no epoch
+                self._end_epoch_by_count()
 
     def flush(self) -> None:
         self._attempt.disk.flush()
@@ -93,8 +104,8 @@ class Recorder:
 
     def _train(self, batch: Batch) -> None:
         state, progress = self._state, self._progress
-        state.train.add(batch)
-        state.train.add_per_sample(batch)
+        self._add_to_epoch(batch)
+        self._inside_step = batch.ends is Ends.NOTHING
         state.update_samples += batch.samples or 0
         if batch.media:
             step = progress.step + (batch.updates or 1)
@@ -105,88 +116,130 @@ class Recorder:
         values = batch.values
         if state.update.sums:
             state.update.add(batch)
-            values, state.update = state.update.means(), Tally()
+            values, state.update = state.update.values(), Means()
         if state.update_samples:
             values.setdefault("batch_size", state.update_samples / batch.updates)
             progress.samples += state.update_samples if state.counts_samples else 0
             state.update_samples = 0
         elif batch.samples is None and not progress.samples:
             state.counts_samples = False
+        if self._needs_samples and not state.counts_samples:
+            self._needs_samples = False
+            log.warning("dataset_size has no effect, because the samples seen are unknown.")
         progress.step += batch.updates
         self._steps.add(values, batch.clock)
 
+    def _add_to_epoch(self, batch: Batch) -> None:
+        self._state.train.add(batch)
+        self._state.train.add_per_sample(batch)
+        if uncounted := self._state.uncounted:
+            uncounted.train.add(batch)
+            uncounted.train.add_per_sample(batch)
+
+    def _amend(self, batch: Batch) -> None:
+        self._add_to_epoch(batch)
+        self._amendments.add(batch)
+        if not self._inside_step:
+            if values := {**batch.values, **self._amendments.values()}:
+                self._steps.amend(values)
+            self._amendments = Means()
+
     def _evaluate(self, batch: Batch) -> None:
         state, split, step = self._state, batch.split or DEV, self._progress.step
-        tally = state.evaluations.setdefault(split, Tally())
-        tally.add(batch)
-        tally.add_per_sample(batch)
-        self._attempt.media(split, step, EPOCH_PREFIX, batch.media)
+        means = self._evaluation(split)
+        means.add(batch)
+        means.add_per_sample(batch)
+        self._write_media(split, batch.media)
         if self._options.eval_batches and batch.values:
             self._steps.place()
             number = state.eval_batches[split] = state.eval_batches.get(split, 0) + 1
             self._attempt.scalars(split, number, BATCH_PREFIX, batch.values, (STEP_TAG, step))
 
+    def _evaluation(self, split: str) -> Means:
+        """Return the open evaluation of `split`, which may be new."""
+        state = self._state
+        if not (state.ends_epochs or self._progress.step or split in state.evaluated_first):
+            state.evaluated_first.append(split)
+        return state.evaluations.setdefault(split, Means())
+
     def _end_evaluations(self, last: Batch | None = None) -> None:
         """End the evaluation of the split that `last` names, or else all."""
         evaluations = self._state.evaluations
         if last and (last.values or last.media):
-            self._add_whole(
-                last.split or DEV, evaluations.setdefault(last.split or DEV, Tally()), last
-            )
+            self._add_whole(last.split or DEV, self._evaluation(last.split or DEV), last)
         for split in list(evaluations):
             if last is None or last.split in (None, split):
                 self._evaluated[split] = self._write(split, evaluations.pop(split), {})
 
     def _end_epoch_as_told(self, last: Batch) -> None:
-        if self._counted_epochs and not self._state.ends_epochs:
-            log.warning(
-                "The first end_epoch() came after more than dataset_size=%d samples, where the "
-                "logger had already ended an epoch. The epochs in this log are too many.",
-                self._dataset_size,
-            )
-        self._state.ends_epochs = True
+        state, progress = self._state, self._progress
+        self._attempt.begin_training()
+        take_back(state)
+        state.ends_epochs = True
         self._end_evaluations()
+        steps = progress.step - progress.epoch_step
+        usual = state.previous_steps or (self._plan.steps_per_epoch or 0) / state.sub_epochs
+        if usual and self._resumed_steps > 0.9 * usual and 1.8 < steps / usual < 2.2:
+            log.warning(
+                "The resumed epoch has %d steps rather than %d, so it may hold two epochs. "
+                "Save state_dict() after end_epoch(), not before.",
+                steps,
+                usual,
+            )
+        state.previous_steps, self._resumed_steps = 0 if progress.epoch % 1 else steps, 0
         self._end_epoch(1, last)
 
     def _end_epoch_by_count(self) -> None:
-        """End the epoch of a loop that does not, if its last step completed the dataset."""
-        state, progress, size = self._state, self._progress, self._dataset_size
-        if size and not state.ends_epochs:
-            before = state.overshoot + round(progress.epoch % 1 * size)
-            epochs, overshoot = divmod(before + progress.samples - progress.epoch_samples, size)
-            if epochs:
-                self._end_epoch(epochs, None)
-                state.overshoot, self._counted_epochs = overshoot, True
+        if epochs := count_epochs(self._state, self._plan):
+            self._end_epoch(epochs, None)
 
     def _end_epoch(self, epochs: int, last: Batch | None) -> None:
         state, progress = self._state, self._progress
         # Of an epoch that began before the logger did, neither the means nor the time are known.
-        tally, measures = (
-            (Tally(), {}) if progress.epoch % 1 else (state.train, progress.measures())
+        means, measures = (
+            (Means(), {}) if progress.epoch % 1 else (state.train, progress.measures())
         )
         if last:
-            self._add_whole(TRAIN, tally, last)
-        values = self._write(TRAIN, tally, measures)
-        state.train = Tally()
+            self._add_whole(TRAIN, means, last)
+        values = self._write(TRAIN, means, measures)
+        state.train = Means()
         progress.begin_epoch(int(progress.epoch) + epochs)
-        end = EpochEnd(progress.epoch / state.sub_epochs, progress.step, progress.samples)
+        epoch = progress.epoch / state.sub_epochs
+        end = EpochEnd(epoch, progress.step, progress.samples, counted=last is None)
         self._attempt.end_epoch(end)
         self.flush()
         if self._options.console:
             print_epoch(end, {TRAIN: values, **self._evaluated})
         self._evaluated.clear()
 
-    def _add_whole(self, split: str, tally: Tally, batch: Batch) -> None:
+    def _add_whole(self, split: str, means: Means, batch: Batch) -> None:
         """Take values that were computed for a whole epoch or evaluation, in place of means."""
-        tally.sums.update({name: [value, 1] for name, value in batch.values.items()})
-        tally.add_per_sample(batch)
-        self._attempt.media(split, self._progress.step, EPOCH_PREFIX, batch.media)
+        means.sums.update({name: [value, 1] for name, value in batch.values.items()})
+        means.add_per_sample(batch)
+        self._write_media(split, batch.media)
 
-    def _write(self, split: str, tally: Tally, measures: dict[str, float]) -> dict[str, float]:
-        step, values = self._progress.step, tally.means()
+    def _write(self, split: str, means: Means, measures: dict[str, float]) -> dict[str, float]:
+        values = means.values()
         values.update({**measures, **values})
         self._steps.place()
-        self._attempt.scalars(split, step, EPOCH_PREFIX, values)
-        for name, sketch in tally.sketches.items():
-            self._attempt.media(split, step, EPOCH_PREFIX, summaries.histogram(name, sketch))
+        if values:
+            step, counter = self._position(split)
+            self._attempt.scalars(split, step, EPOCH_PREFIX, values, counter)
+        for name, sketch in means.sketches.items():
+            self._write_media(split, summaries.histogram(name, sketch))
         return values
+
+    def _write_media(self, split: str, media: list[summaries.Value]) -> None:
+        step, counter = self._position(split)
+        self._attempt.media(split, step, EPOCH_PREFIX, media, counter)
+
+    def _position(self, split: str) -> tuple[int, tuple[str, int] | None]:
+        """Return the event's step for an epoch value, and the train step if that is another.
+
+        Stock TensorBoard shows one value per step, so a loop without steps has the epoch's number.
+        """
+        state, progress = self._state, self._progress
+        if progress.step or not state.ends_epochs:
+            return progress.step, None
+        before_the_end = split == TRAIN or split in state.evaluated_first
+        return int(progress.epoch) + before_the_end, (STEP_TAG, 0)

@@ -10,11 +10,19 @@ from dataclasses import asdict, dataclass, field
 from numbers import Real
 from typing import Any
 
+from tb_epochs_plugin.logger.means import Means
 from tb_epochs_plugin.logger.progress import Progress, count
 from tb_epochs_plugin.logger.sketch import Sketch
-from tb_epochs_plugin.logger.tally import Tally
 
 VERSION = 1
+
+
+@dataclass
+class Uncounted:
+    """The epoch under way, as if none had been counted. The first `end_epoch` goes back to it."""
+
+    progress: Progress  # where it began, and its time up to the latest counted end
+    train: Means
 
 
 @dataclass
@@ -28,12 +36,20 @@ class State:
     progress: Progress = field(default_factory=Progress)
     counts_samples: bool = True  # False once a step's samples were not told
     ends_epochs: bool = False  # whether the loop has ever called `end_epoch`
-    overshoot: int = 0  # the samples by which the last step of an epoch passed `dataset_size`
-    train: Tally = field(default_factory=Tally)  # the epoch under way
-    update: Tally = field(default_factory=Tally)  # the micro-batches since the last step,
+    uncounted: Uncounted | None = None  # while there are counted epochs
+    overshoot: int = 0  # the samples or steps by which the last of them passed its size
+    previous_steps: int = 0  # of the epoch that `end_epoch` ended last
+    evaluated_first: list[str] = field(default_factory=list)  # splits, before any step or end
+    train: Means = field(default_factory=Means)  # the epoch under way
+    update: Means = field(default_factory=Means)  # the micro-batches since the last step,
     update_samples: int = 0  # and their samples
-    evaluations: dict[str, Tally] = field(default_factory=dict)  # those open, by split
+    evaluations: dict[str, Means] = field(default_factory=dict)  # those open, by split
     eval_batches: dict[str, int] = field(default_factory=dict)  # the count so far, by split
+
+    @property
+    def told_epochs(self) -> int:
+        """The epochs that the loop itself has ended."""
+        return int((self.uncounted or self).progress.epoch)
 
     def to_dict(self) -> dict[str, Any]:
         content = asdict(self)
@@ -79,14 +95,17 @@ def _restored(saved: Mapping[str, Any]) -> State:
             for name in ("step", "samples", "epoch_step", "epoch_samples"):
                 numbers[name] = count(name, numbers[name])
             content["progress"] = Progress(**numbers)
-            content["train"] = _tally(content["train"])
-            content["update"] = _tally(content["update"])
-            content["evaluations"] = {s: _tally(t) for s, t in content["evaluations"].items()}
+            content["train"] = _means(content["train"])
+            content["update"] = _means(content["update"])
+            content["evaluations"] = {s: _means(t) for s, t in content["evaluations"].items()}
+            if first := content.get("uncounted"):
+                progress = Progress(**first["progress"])
+                content["uncounted"] = Uncounted(progress, _means(first["train"]))
             return State(**content)
     except (KeyError, TypeError, AttributeError) as error:
         raise ValueError(f"resume is not what state_dict() returned ({error!r})") from error
     raise ValueError(f"resume was saved in the newer format {version}: upgrade tb-epochs-plugin")
 
 
-def _tally(content: Mapping[str, Any]) -> Tally:
-    return Tally(content["sums"], {name: Sketch(**s) for name, s in content["sketches"].items()})
+def _means(content: Mapping[str, Any]) -> Means:
+    return Means(content["sums"], {name: Sketch(**s) for name, s in content["sketches"].items()})

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from tb_epochs_plugin.conventions.vocabulary import TRAIN
 from tb_epochs_plugin.logger.attempt import Attempt
-from tb_epochs_plugin.logger.batch import TRAIN
 from tb_epochs_plugin.logger.every import Every, Schedule
 from tb_epochs_plugin.logger.progress import Progress, speeds
 from tb_epochs_plugin.records import BATCH_PREFIX, SAMPLES_TAG
@@ -37,6 +37,14 @@ class Steps:
                 since = (step - self._measured[0], samples - self._measured[1], self.seconds)
                 values.update({**speeds(*since), **values})
                 self._measured, self.seconds = (step, samples), 0.0
+            self.release()
+
+    def amend(self, values: dict[str, float]) -> None:
+        """Take more values of the latest step."""
+        step, names = self._progress.step, tuple(values)
+        self._held.pop(names, None)
+        self._held[names] = (step, self._progress.samples, self._attempt.now, values)
+        if self._placed == step:
             self.release()
 
     def release(self) -> None:

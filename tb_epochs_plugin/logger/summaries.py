@@ -21,9 +21,9 @@ def record(content: records.Record) -> Value:
     return value
 
 
-def counter(tag: str) -> Value:
+def counter(tag: str, count: int = 0) -> Value:
     value = _tensor(tag, records.PLUGIN_NAME, types_pb2.DT_INT64)
-    value.tensor.int64_val.append(0)
+    value.tensor.int64_val.append(count)
     return value
 
 
@@ -49,7 +49,7 @@ def histogram(name: str, sketch: Sketch) -> list[Value]:
         bucket_limit=limits,
         bucket=counts,
     )
-    return [summary_pb2.Summary.Value(tag=f"{name}/histogram", histo=content)]
+    return [summary_pb2.Summary.Value(tag=name + records.HISTOGRAM_SUFFIX, histo=content)]
 
 
 def image(name: str, pixels: Any) -> Value:

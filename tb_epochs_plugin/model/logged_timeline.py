@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -27,18 +27,35 @@ class Stretch:
 
     files: list[LoggerFile]
     until: float
+    told: bool = False  # its line holds an end that was told, so counted epochs are void
 
     @property
     def start(self) -> records.Start:
         return self.files[0].start
 
     def tracks(self) -> Iterator[Track]:
+        counted = [time for time, end in self._all_ends() if end.counted and self.told]
         for track in (track for file in self.files for track in file.tracks):
-            if count := self._count(track.points.wall_time):
-                yield track.take(slice(count))
+            first, times = 0, track.points.wall_time
+            if counted and track.label.rate == "epoch" and not track.label.held_out:
+                first = int(np.searchsorted(times, counted[-1], "right"))
+            if first < (count := self._count(times)):
+                yield track.take(slice(first, count))
 
     def ends(self) -> list[tuple[float, records.EpochEnd]]:
+        return [(time, end) for time, end in self._all_ends() if not (end.counted and self.told)]
+
+    def later_tracks(self) -> list[Track]:
+        """Return what the attempt wrote after `until`."""
+        tracks = (track for file in self.files for track in file.tracks)
+        later = (track.take(slice(self._count(track.points.wall_time), None)) for track in tracks)
+        return [track for track in later if len(track)]
+
+    def _all_ends(self) -> list[tuple[float, records.EpochEnd]]:
         return [(time, end) for file in self.files for time, end in file.ends if time <= self.until]
+
+    def train_batches(self) -> list[Track]:
+        return [t for t in self.tracks() if not t.label.held_out and t.label.rate != "epoch"]
 
     def _count(self, wall_time: Array) -> int:
         return int(np.searchsorted(wall_time, self.until, "right"))
@@ -58,7 +75,7 @@ class Stretch:
 
     def clock(self) -> tuple[Array, Array]:
         """Return steps with their wall times, in the order of writing."""
-        longest = max((t for t in self.tracks() if not t.label.held_out), key=len, default=None)
+        longest = max(self.train_batches(), key=len, default=None)
         marks = [(self.start.step, self.files[0].started)]
         marks += [(end.step, time) for time, end in self.ends()]
         step, time = (np.array(column) for column in zip(*marks, strict=True))
@@ -71,10 +88,17 @@ class Stretch:
         return step[order], time[order]
 
 
+def as_told(line: list[Stretch]) -> list[Stretch]:
+    """Return `line` without its counted epochs, if the loop went on to end one itself."""
+    told = any(not end.counted for part in line for _, end in part.ends())
+    return [replace(part, told=told) for part in line]
+
+
 def timeline_of(line: Sequence[Stretch]) -> Timeline:
     """Return the timeline of stretches that continue each other."""
     start = line[-1].start
-    marks = [(part.start.epoch, part.start.epoch_step) for part in line]
+    starts = [part.start for part in line if not (part.start.counted and part.told)]
+    marks = [(one.epoch, one.epoch_step) for one in starts]
     marks += [(end.epoch, end.step) for part in line for _, end in part.ends()]
     epoch, step = np.array(sorted(set(marks)), float).T
     step = np.maximum.accumulate(step)
@@ -82,9 +106,7 @@ def timeline_of(line: Sequence[Stretch]) -> Timeline:
     counts = [part.counts() for part in line]
     counted, first = np.unique(np.concatenate([steps for steps, _ in counts]), return_index=True)
     samples = np.maximum.accumulate(np.concatenate([samples for _, samples in counts])[first])
-    last = max(
-        [counted[-1], *(t.points.step[-1] for t in line[-1].tracks() if not t.label.held_out)]
-    )
+    last = max([counted[-1], *(track.points.step[-1] for track in line[-1].train_batches())])
     if last == 0 and len(epoch) > 1:  # only epochs were logged
         ramp = Ramp.line(0, 1, 1, exact=True)
         time = np.array([time for part in line for time, _ in part.ends()])

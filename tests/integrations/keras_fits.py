@@ -72,7 +72,7 @@ class KerasFits:
         two_batches.fit(**{**DATA, "x": X[:16], "y": Y[:16]})
         table = shown(tmp_path, "val", "loss")
         assert table["step"] == [2, 5]
-        assert table["epoch"] == close_to([16 / 22, 1 + 16 / 22])
+        assert table["epoch"] == close_to([2 / 3, 1 + 2 / 3])
         assert table["value"][:1] == close_to(two_batches.evaluate(*VALIDATION, verbose=0)[:1])
 
     def test_several_steps_per_execution_keep_the_count(self, tmp_path):
@@ -149,6 +149,17 @@ class KerasFits:
         for name in ("loss", "a_loss", "b_loss", "a_mae", "b_mae"):
             found = scalars(tmp_path / "train", f"batch/{name}")
             assert [value for _, value in found] == close_to(history[name])
+
+    def test_values_that_an_earlier_callback_adds_go_to_their_splits(self, tmp_path):
+        class Score(self.keras.callbacks.Callback):
+            def on_epoch_end(self, epoch, logs=None):
+                logs.update(f1=0.5, val_f1=0.25)
+
+        callbacks = [Score(), self.callback(tmp_path)]
+        self.model().fit(**DATA, epochs=2, validation_data=VALIDATION, callbacks=callbacks)
+        assert scalars(tmp_path / "train", "epoch/f1") == [(3, 0.5), (6, 0.5)]
+        assert scalars(tmp_path / "val", "epoch/f1") == [(3, 0.25), (6, 0.25)]
+        assert shown(tmp_path, "val", "loss")["epoch"] == [1, 2]
 
     def test_an_unknown_option_fails_before_the_fit(self, tmp_path):
         with pytest.raises(TypeError, match="'update_freq'"):

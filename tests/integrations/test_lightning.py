@@ -141,7 +141,7 @@ def test_each_validation_loader_is_a_split_and_may_run_inside_an_epoch(tmp_path)
     for index in range(2):
         table = shown(tmp_path, f"val_{index}", "loss")
         assert table["value"] == close_to(reported[f"val_loss_epoch/dataloader_idx_{index}"])
-        assert table["epoch"] == close_to([12 / 22, 1])
+        assert table["epoch"] == close_to([3 / 6, 1])
 
 
 def test_a_module_that_logs_nothing_still_has_its_loss_undivided(tmp_path):
@@ -207,3 +207,48 @@ def test_a_checkpoint_saved_on_an_exception_resumes_the_training(tmp_path):
         fit(callbacks, Failing(), max_epochs=2)
     fit([EpochsCallback(logdir)], checkpoint=tmp_path / "8.ckpt", max_epochs=2)
     assert [end[:2] for end in epoch_ends(logdir / "train")] == [(1, 6), (2, 12)]
+
+
+@pytest.mark.parametrize(
+    ("accumulated", "expected"), [(1, [0, 1, 2, 3, 4, 5]), (2, [0.5, 2.5, (4 * 4 + 5 * 2) / 6])]
+)
+def test_values_logged_at_a_batch_s_end_belong_to_that_batch(tmp_path, accumulated, expected):
+    class Late(Module):
+        def on_train_batch_end(self, outputs, batch, batch_idx):
+            self.log("module", float(batch_idx))
+
+        def on_validation_batch_end(self, outputs, batch, batch_idx):
+            self.log("module", float(batch_idx), on_step=True, on_epoch=False)
+
+    class Later(lightning.Callback):
+        def on_train_batch_end(self, trainer, module, outputs, batch, batch_idx):
+            module.log("callback", float(batch_idx))
+
+    logdir = tmp_path / "log"
+    callbacks = [EpochsCallback(logdir), Later(), saver(tmp_path, "{step}", every_n_train_steps=2)]
+    fit(callbacks, Late(), max_epochs=2, accumulate_grad_batches=accumulated)
+    for name in ("module", "callback"):
+        batches = shown(logdir, "train", name, "batch")
+        assert batches["value"] == close_to(expected * 2)
+        assert batches["step"] == list(range(1, 2 * len(expected) + 1))
+        assert shown(logdir, "train", name)["value"] == close_to([(4 * 10 + 2 * 5) / 22] * 2)
+    assert shown(logdir, "val", "module")["value"] == close_to([(4 * 1 + 2 * 2) / 10] * 2)
+
+
+def test_split_words_are_read_as_in_any_log(tmp_path):
+    class Named(Module):
+        def training_step(self, batch):
+            self.log_dict({"metrics/train/acc": 1.0, "train.f1": 2.0, "val_share": 3.0})
+            return self.loss(batch)
+
+        def validation_step(self, batch):
+            self.log_dict({"metrics/val/acc": 4.0, "valid.f1": 5.0, "dev_loss": 6.0})
+
+        def on_train_epoch_end(self):
+            self.log_dict({"train_bleu": 7.0, "val_bleu": 8.0})
+
+    fit([EpochsCallback(tmp_path)], Named(), max_epochs=2)
+    names = ["train metrics/acc", "train f1", "train val_share", "val metrics/acc", "val f1"]
+    for value, name in enumerate([*names, "dev loss", "train bleu", "val bleu"], 1):
+        table = shown(tmp_path, *name.split())
+        assert (table["epoch"], table["value"]) == ([1, 2], [value, value])

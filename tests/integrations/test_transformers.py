@@ -131,3 +131,19 @@ def test_a_checkpoint_from_before_the_callback_is_adopted(tmp_path):
     train(tmp_path, [EpochsCallback(tmp_path / "log")], 4, **settings)
     assert epoch_ends(tmp_path / "log" / "train") == [(2, 6, 0), (3, 9, 0)]
     assert [step for step, _ in scalars(tmp_path / "log" / "train", "epoch/loss")] == [9]
+
+
+@pytest.mark.parametrize("first", [False, True])
+def test_values_logged_without_a_loss_keep_their_steps(tmp_path, first):
+    class Aside(TrainerCallback):
+        def on_step_end(self, args, state, control, **_):
+            wishes = copy.copy(control)
+            self.trainer.log({"aux": state.global_step, "eval_bleu": state.global_step})
+            return wishes
+
+    callbacks = [EpochsCallback(tmp_path), Aside()][:: -1 if first else 1]
+    history = train(tmp_path, callbacks, num_train_epochs=2, logging_strategy="epoch")
+    for table in (shown(tmp_path, "train", "aux", "batch"), shown(tmp_path, "eval", "bleu")):
+        assert table["step"] == table["value"] == [1, 2, 3, 4, 5, 6]
+    assert shown(tmp_path, "train", "loss")["value"] == column(history, "loss")
+    assert not shown(tmp_path, "train", "train_loss", "batch")["value"]

@@ -175,3 +175,16 @@ def test_a_state_must_fit_this_release_and_the_sub_epochs(tmp_path):
         EpochLogger(tmp_path, resume=state)
     with pytest.raises(ValueError, match="upgrade"):
         EpochLogger(tmp_path, resume={**state, "version": 2}, sub_epochs=2)
+
+
+@pytest.mark.parametrize("after_the_end", [False, True])
+def test_a_state_saved_before_end_epoch_warns_if_two_epochs_merge(tmp_path, caplog, after_the_end):
+    with EpochLogger(tmp_path) as log:
+        train(log, 1)
+        log.step(samples=8, updates=2)
+        state = log.state_dict()
+    with EpochLogger(tmp_path, resume=state) as log:
+        if after_the_end:
+            log.end_epoch()
+        train(log, 4)
+    assert caplog.text.count("has 4 steps rather than 2") == (not after_the_end)

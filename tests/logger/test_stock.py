@@ -4,7 +4,11 @@ import time
 
 import numpy as np
 import pytest
-from tensorboard.backend.event_processing import data_provider, plugin_event_multiplexer
+from tensorboard.backend.event_processing import (
+    data_provider,
+    plugin_event_accumulator,
+    plugin_event_multiplexer,
+)
 from tensorboard.context import RequestContext
 from tensorboard.data import server_ingester
 from tensorboard.util import grpc_util
@@ -67,6 +71,41 @@ def test_stock_shows_one_run_per_split_without_a_zig_zag(provider):
     assert line("train", "epoch/loss") == line("dev", "epoch/loss") == [(2, 1), (4, 2)]
     assert line("train#2", "batch/loss") == [(1, 3)]
     assert all(tag.startswith(("batch/", "epoch/")) for tags in runs.values() for tag in tags)
+
+
+def python_loader(run, tag):
+    """Return the steps that the loader keeps which obeys `SessionLog.START`."""
+    accumulator = plugin_event_accumulator.EventAccumulator(str(run), {"tensors": 0})
+    return [event.step for event in accumulator.Reload().Tensors(tag)]
+
+
+def test_a_loop_without_steps_stands_at_its_epochs_numbers(tmp_path):
+    state = None
+    for epochs in (3, 4):
+        with EpochLogger(tmp_path, resume=state) as log:
+            for epoch in range(log.epoch, epochs):
+                log.eval({"loss": 1.0})
+                log.end_epoch({"loss": 1.0})
+                log.end_eval({"loss": 1.0}, split="test")
+                state = log.state_dict() if epoch == 1 else state
+    for run in ("train", "dev", "test"):
+        assert python_loader(tmp_path / run, "epoch/loss") == [1, 2, 3, 4]
+
+
+def test_a_resume_costs_no_held_out_batch_and_one_that_only_evaluates_nothing(tmp_path):
+    state = None
+    for _ in range(2):
+        with EpochLogger(tmp_path, resume=state, eval_batches=True) as log:
+            for _ in range(log.epoch, 2):
+                log.step({"loss": 1.0})
+                for _ in range(5):
+                    log.eval({"loss": 1.0})
+                log.end_epoch()
+                state = state or log.state_dict()
+    with EpochLogger(tmp_path, resume=state) as log:
+        log.eval({"loss": 1.0}, split="test")
+    assert python_loader(tmp_path / "dev", "batch/loss") == list(range(1, 11))
+    assert python_loader(tmp_path / "train", "batch/loss") == [1, 2]
 
 
 def test_stock_shows_histograms_images_and_text(provider):

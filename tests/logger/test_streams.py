@@ -1,11 +1,12 @@
+import json
 import math
 from itertools import pairwise
 
 import pytest
 
 from tb_epochs_plugin import EpochLogger, records
-from tb_epochs_plugin.logger import Every, Last, Weighted, batch, recorder
-from tests.logger.stored import counts, epoch_ends, events, mapping, scalars, tags
+from tb_epochs_plugin.logger import Every, Last, PerSample, Weighted, batch, recorder
+from tests.logger.stored import counts, epoch_ends, events, mapping, scalars, shown, tags, values
 
 
 @pytest.fixture
@@ -171,12 +172,77 @@ def test_a_loop_that_ends_its_epochs_gets_no_more_from_the_dataset_size(tmp_path
     assert (start.dataset_size, start.epochs) == (10, 2)
 
 
-def test_a_dataset_size_that_the_loop_contradicts_is_reported(tmp_path, caplog):
-    with EpochLogger(tmp_path, dataset_size=4) as log:
-        log.step(samples=4)
-        log.step(samples=4)
+@pytest.mark.parametrize("size", [{"dataset_size": 15}, {"steps_per_epoch": 2}])
+@pytest.mark.parametrize("cut", range(1, 11))
+def test_the_first_end_epoch_takes_back_the_counted_epochs(tmp_path, size, cut):
+    def run(log, steps):
+        for step in steps:
+            assert log.epoch == (step - 1) // 5
+            log.step({"loss": step, "iou": PerSample([step])}, samples=10)
+            if step % 5 == 0:
+                log.eval({"loss": step})
+                log.end_epoch()
+
+    with EpochLogger(tmp_path, **size) as log:
+        run(log, range(1, cut + 1))
+        state = json.loads(json.dumps(log.state_dict()))
+    with EpochLogger(tmp_path, resume=state, **size) as log:
+        run(log, range(cut + 1, 11))
+        assert log.epoch == 2
+    table = shown(tmp_path, "train", "loss")
+    assert (table["epoch"], table["step"], table["value"]) == ([1, 2], [5, 10], [3, 8])
+    assert shown(tmp_path, "dev", "loss")["epoch"] == [1, 2]
+    batches = shown(tmp_path, "train", "loss", "batch")
+    assert batches["epoch"] == pytest.approx([step / 5 for step in range(1, 11)])
+    assert values(tmp_path / "train", "epoch/iou/histogram")[-2][1].histo.sum == 15
+
+
+def test_an_epoch_that_takes_back_others_has_their_time(tmp_path, clock):
+    with EpochLogger(tmp_path, steps_per_epoch=2) as log:
+        for _ in range(7):
+            clock[0] += 1
+            log.step()
         log.end_epoch()
-    assert "dataset_size=4" in caplog.text
+    assert shown(tmp_path, "train", "speed/train_seconds")["value"] == [7]
+
+
+@pytest.mark.parametrize("dataset_size", [None, 40])
+def test_a_loop_without_epochs_or_samples_gets_epochs_from_its_steps(tmp_path, dataset_size):
+    with EpochLogger(tmp_path, steps_per_epoch=2, dataset_size=dataset_size) as log:
+        for step in range(1, 7):
+            log.step({"loss": step})
+    assert shown(tmp_path, "train", "loss")["value"] == [1.5, 3.5, 5.5]
+    assert shown(tmp_path, "train", "loss", "batch")["epoch"] == [0.5, 1, 1.5, 2, 2.5, 3]
+
+
+def test_a_dataset_size_without_samples_warns_once(tmp_path, caplog):
+    with EpochLogger(tmp_path, dataset_size=4) as log:
+        log.step()
+        log.step()
+    assert caplog.text.count("dataset_size has no effect") == 1
+
+
+def test_an_evaluation_has_samples_with_every_batch_or_with_none(tmp_path):
+    with EpochLogger(tmp_path) as log:
+        log.eval({"loss": 2.0}, samples=100)
+        log.eval({"loss": 3.0}, split="test")
+        with pytest.raises(ValueError, match="every batch of an evaluation of 'dev'"):
+            log.eval({"loss": 4.0})
+        log.step()
+        log.eval({"loss": 5.0})
+    assert scalars(tmp_path / "dev", "epoch/loss") == [(0, 2), (1, 5)]
+
+
+def test_whole_values_go_to_the_only_open_evaluation(tmp_path):
+    with EpochLogger(tmp_path) as log:
+        log.eval({"loss": 2.0}, split="val")
+        log.end_eval({"f1": 0.75})
+        log.eval({"loss": 2.0}, split="val")
+        log.eval({"loss": 2.0}, split="test")
+        with pytest.raises(ValueError, match="split must tell"):
+            log.end_eval({"f1": 0.5})
+    assert scalars(tmp_path / "val", "epoch/f1") == [(0, 0.75)]
+    assert not (tmp_path / "dev").exists()
 
 
 def test_without_sample_counts_none_are_written(tmp_path):

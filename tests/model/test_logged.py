@@ -105,3 +105,68 @@ def test_any_chain_of_resumes_shows_the_last_ones_history(seed, tmp_path):
     assert stream(training, "dev").value.tolist() == evaluations
     left = [s for s in training.abandoned if (s.metric, s.per) == ("loss", "batch")]
     assert sorted([*batches, *(v for s in left for v in s.value)]) == list(range(1, value + 1))
+
+
+@pytest.mark.parametrize("method", ["eval", "end_eval"])
+@pytest.mark.parametrize("evaluates_first", [False, True])
+@pytest.mark.parametrize("sub_epochs", [1, 2])
+def test_without_steps_evaluations_keep_their_epochs(method, evaluates_first, sub_epochs, tmp_path):
+    state = None
+    for epochs in (3, 4):
+        with EpochLogger(tmp_path, resume=state, sub_epochs=sub_epochs, eval_batches=True) as log:
+            for number in range(log.epoch + 1, epochs + 1):
+                calls = [log.end_epoch, getattr(log, method)]
+                for call in reversed(calls) if evaluates_first else calls:
+                    call({"loss": number})
+                state = log.state_dict() if number == 2 else state
+    training = only(tmp_path)
+    streams = [stream(training), stream(training, "dev")]
+    for found in streams + [stream(training, "dev", "batch")] * (method == "eval"):
+        assert found.value.tolist() == [1, 2, 3, 4]
+        assert at(found) == [number / sub_epochs for number in (1, 2, 3, 4)]
+    assert [training.position(tick, "epoch") for tick in training.restarts] == [2 / sub_epochs]
+
+
+def test_an_epoch_without_steps_stands_at_step_0_once_steps_follow(tmp_path):
+    with EpochLogger(tmp_path) as log:
+        epoch(log, sizes=())
+        epoch(log)
+    dev = stream(only(tmp_path), "dev")
+    assert (at(dev), at(dev, "step")) == ([1, 2], [0, 3])
+
+
+@pytest.mark.parametrize("sizes", [(4, 4, 2), ()])
+def test_a_resume_that_only_evaluates_abandons_nothing(sizes, tmp_path):
+    states = []
+    with EpochLogger(tmp_path) as log:
+        for value in (1, 2, 3):
+            epoch(log, sizes, value)
+            states.append(log.state_dict())
+    for index in (1, 0):
+        with EpochLogger(tmp_path, resume=states[index]) as log:
+            log.eval({"loss": 7 + index}, split="test")
+    training = only(tmp_path)
+    test = stream(training, "test")
+    assert (at(test), test.value.tolist()) == ([1, 2], [7, 8])
+    assert at(stream(training, "dev")) == [1, 2, 3]
+    assert (training.restarts, training.abandoned_points) == ((), 0)
+
+    with EpochLogger(tmp_path, resume=states[0]) as log:
+        epoch(log, sizes)
+    training = only(tmp_path)
+    assert stream(training, "test").value.tolist() == [7]
+    assert [s.value.tolist() for s in training.abandoned if s.split == "test"] == [[8]]
+
+
+def test_a_resume_that_only_evaluates_neither_counts_an_epoch_nor_repeats_a_value(tmp_path):
+    state = None
+    with EpochLogger(tmp_path, steps_per_epoch=1) as log:
+        for value in (1, 2, 3):
+            log.step({"loss": value})
+            log.eval({"loss": value})
+            state = state or log.state_dict()
+    with EpochLogger(tmp_path, resume=state, steps_per_epoch=1) as log:
+        log.eval({"loss": 7}, split="test")
+    training = only(tmp_path)
+    assert at(stream(training)) == at(stream(training, "dev")) == [1, 2, 3]
+    assert at(stream(training, "test")) == [1]

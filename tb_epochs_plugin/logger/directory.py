@@ -14,13 +14,13 @@ from typing import Any
 from tensorboard.compat.proto import event_pb2
 
 from tb_epochs_plugin import records
-from tb_epochs_plugin.logger.batch import TRAIN
+from tb_epochs_plugin.conventions.vocabulary import TRAIN
 from tb_epochs_plugin.logger.framing import events_in
 from tb_epochs_plugin.logger.progress import Progress
 from tb_epochs_plugin.logger.state import State
 
 _MAX_NAME_BYTES = 200
-_OPENING_EVENTS = 3  # the file's version, the Start record and SessionLog.START
+_OPENING_EVENTS = 2  # the file's version and the Start record
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Place:
         """Return a directory name that any file system takes."""
         name = re.sub(r'[%#/\\:*?"<>|]|^\.|[. ]$', lambda found: f"%{ord(found[0]):02X}", split)
         name = name.encode()[:_MAX_NAME_BYTES].decode(errors="ignore")
-        return name if self.number == 1 else f"{name}#{self.number}"
+        return records.numbered(name, self.number)
 
 
 def next_place(logdir: Path, state: State) -> Place:
@@ -63,7 +63,7 @@ def state_after(logdir: Path, epoch: int, step: int) -> dict[str, Any] | None:
         (Place(number, start.attempt), start.training, wall_time, end)
         for number, files in sorted(_train_files(logdir).items(), reverse=True)
         for start, wall_time, end in _epoch_ends(files)
-        if end.epoch == epoch
+        if end.epoch == epoch and not end.counted
     ]
     if not found:
         return None
@@ -83,8 +83,9 @@ def _train_files(logdir: Path) -> dict[int, list[Path]]:
     """Return the event files of each train run, whoever wrote them, by the training's number."""
     found: dict[int, list[Path]] = {}
     for path in sorted(logdir.glob(f"{TRAIN}*/*tfevents*")):
-        if match := re.fullmatch(rf"{TRAIN}(?:#([1-9][0-9]*))?", path.parent.name):
-            found.setdefault(int(match[1] or 1), []).append(path)
+        number = records.number_of(path.parent.name)
+        if path.parent.name == records.numbered(TRAIN, number):
+            found.setdefault(number, []).append(path)
     return found
 
 
@@ -140,6 +141,7 @@ def _eval_batches(logdir: Path, training: str, step: int) -> dict[str, int]:
     for start, path in _starts(sorted(logdir.glob("*/*tfevents*"))).items():
         if start.training == training and start.split != TRAIN:
             for event in _events_with(records.STEP_TAG, path):
-                if event.summary.value[-1].tensor.int64_val[0] <= step:
+                is_batch = event.summary.value[0].tag.startswith(records.BATCH_PREFIX)
+                if is_batch and event.summary.value[-1].tensor.int64_val[0] <= step:
                     counts[start.split] = event.step
     return counts

@@ -9,7 +9,7 @@ from tb_epochs_plugin.logger.sketch import Sketch
 
 
 @dataclass
-class Tally:
+class Means:
     """Each metric's weighted total and weight, in float64. All fields are plain data."""
 
     sums: dict[str, list[float]] = field(default_factory=dict)
@@ -33,5 +33,5 @@ class Tally:
         for name, values in batch.per_sample.items():
             self.sketches.setdefault(name, Sketch()).add(values)
 
-    def means(self) -> dict[str, float]:
+    def values(self) -> dict[str, float]:
         return {name: total / weight for name, (total, weight) in self.sums.items()}
