@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any, TypeVar, get_args
 
 import orjson
@@ -63,20 +62,21 @@ class Query:
     def trainings(self, found: Trainings) -> list[Training]:
         return _known("trainings", self.get("trainings", list), found)
 
+    def groups(self, found: Trainings) -> dict[str, list[Training]]:
+        groups = self.get("groups", dict, {})
+        return {name: _known("a group", names, found) for name, names in groups.items()}
+
     def view(self, found: Trainings, *, limited: bool = True) -> View:
-        trainings, groups = self.trainings(found), self.get("groups", dict, {})
+        trainings, groups = self.trainings(found), self.groups(found)
         if limited and max(len(trainings), len(groups)) > MOST_LINES:
             raise Refusal(f"a chart takes at most {MOST_LINES} trainings and {MOST_LINES} groups")
-        members: Mapping[str, list[Training]] = {
-            name: _known("a group", names, found) for name, names in groups.items()
-        }
         pixels = _number("pixels", self._fields.get("pixels", 1), 1, MOST_PIXELS)
         return View(
             (self.get("metric", str).casefold(), self.get("histogram", bool, False)),
             self.choice("axis", AXES),
             Window(int(pixels), self._range(), self.get("log_x", bool, False)),
             trainings,
-            members,
+            groups,
             self.choice("band", get_args(Band)),
             frozenset(_texts("hidden_splits", self.get("hidden_splits", list, []))),
             self.choice("per", ("both", "epoch", "batch")),

@@ -17,6 +17,7 @@ from tb_epochs_plugin.plugin.queries import MOST_BYTES, Query, Refusal
 from tb_epochs_plugin.plugin.watcher import Watcher, path_of
 from tb_epochs_plugin.reading.snapshot import Snapshot
 from tb_epochs_plugin.views.best import Best, best_epochs
+from tb_epochs_plugin.views.best_groups import with_groups
 from tb_epochs_plugin.views.chart import chart
 from tb_epochs_plugin.views.export import rows_of, to_csv
 from tb_epochs_plugin.views.metrics import metrics_of, split_order
@@ -88,10 +89,11 @@ class Routes:
 def _best(query: Query, found: Trainings) -> Best:
     name, trainings = query.get("metric", str).casefold(), query.trainings(found)
     split, lower = query.get("split", str, None), query.get("lower_is_better", bool, None)
+    groups = {group: [t.name for t in members] for group, members in query.groups(found).items()}
     metrics = metrics_of(found)
     for metric in metrics:
         if metric.name.casefold() == name and not metric.histogram:
-            return best_epochs(trainings, metrics, metric, split, lower)
+            return with_groups(best_epochs(trainings, metrics, metric, split, lower), groups)
     return Best(split or "", lower is not False, [], [])
 
 

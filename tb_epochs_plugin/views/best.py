@@ -2,18 +2,31 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from tb_epochs_plugin.conventions.vocabulary import TRAIN
-from tb_epochs_plugin.model.timeline import AXES, Axis
+from tb_epochs_plugin.model.timeline import AXES, EPSILON, Axis
 from tb_epochs_plugin.model.training import Stream, Training
 from tb_epochs_plugin.views.epoch_values import streams_of
 from tb_epochs_plugin.views.metrics import Metric
 
 _MOST_OTHERS = 6
+
+
+@dataclass(frozen=True)
+class Spread:
+    """How the members of a group differ in their best points."""
+
+    size: int
+    members: int  # those that have a best point
+    deviation: float | None
+    earliest: dict[Axis, float | None]
+    latest: dict[Axis, float | None]
+    overfitting: int
 
 
 @dataclass(frozen=True)
@@ -27,6 +40,10 @@ class BestRow:
     gap: float | None
     overfits: bool
     others: list[float | None]
+    mean: bool  # the value is our mean of batches, and was not logged
+    # Where the log counts from 0, its own number for the epoch; of a group, the first and last.
+    logged_epochs: list[int]
+    group: Spread | None = None
 
 
 @dataclass(frozen=True)
@@ -98,9 +115,10 @@ def _row(training: Training, stream: Stream, others: list[str], *, lower: bool) 
     train = _results(training, stream.metric, TRAIN) if stream.held_out else None
     then = _value_at(train, tick)
     # The end is worse than the best stretch by more than the line's usual jitter, and train is
-    # not. Stretches are compared, since on a noisy line the best point is a lucky one.
+    # not. Stretches are compared, since on a noisy line the best point is a lucky one, and
+    # the shorter they are, the more they must differ.
     reach = len(finite) // 20
-    around = stream.value[finite[abs(finite - index) <= reach]].mean()
+    around = stream.value[finite[abs(finite - index) <= reach]]
     end = stream.value[finite[-1 - 2 * reach :]].mean()
     jitter = np.median(abs(np.diff(stream.value[finite], 2))) if len(finite) > 4 else 0
     margin = max(jitter, 0.01 * abs(value))
@@ -108,15 +126,18 @@ def _row(training: Training, stream: Stream, others: list[str], *, lower: bool) 
         train is not None
         and len(stream) - index > 2
         and sign * (last - value) > margin
-        and sign * (end - around) > margin
+        and sign * (end - around.mean()) > margin + 2 * jitter / math.sqrt(len(around))
         and sign * (train.value[-1] - np.interp(tick, train.tick, train.value)) < 0
     )
+    at = position(stream, index)
+    estimated = [axis for axis in AXES if stream.estimated(axis, slice(index, index + 1))[0]]
+    epoch = at["epoch"] if stream.timeline.counts_from_zero and "epoch" not in estimated else None
     return BestRow(
         training.name,
         stream.split,
         value,
-        position(stream, index),
-        [axis for axis in AXES if stream.estimated(axis, slice(index, index + 1))[0]],
+        at,
+        estimated,
         spelled(last),
         None if then is None else value - then,
         overfits,
@@ -124,6 +145,8 @@ def _row(training: Training, stream: Stream, others: list[str], *, lower: bool) 
             _value_at(_results(training, other, stream.split), tick, stream, index)
             for other in others
         ],
+        bool(np.broadcast_to(stream.mean, len(stream))[index]),
+        [math.ceil(epoch - EPSILON) - 1] if epoch else [],
     )
 
 

@@ -35,6 +35,7 @@ class Metric:
     folded: Folded | None
     lower_is_better: bool
     splits: list[str]
+    tags: list[str]  # as they were logged
 
 
 def split_order(splits: Iterable[str]) -> list[str]:
@@ -76,7 +77,8 @@ def _metrics(trainings: Trainings) -> list[Metric]:
         splits = split_order(split for _, split, _ in charts[key])
         collapsed = statistic and group == prefix
         lower = vocab.lower_is_better(name)
-        metrics.append(Metric(name, histogram, group, collapsed, folded[key], lower, splits))
+        tags = sorted({origin.tag for s in charts[key].values() for origin in s.origins})
+        metrics.append(Metric(name, histogram, group, collapsed, folded[key], lower, splits, tags))
     return sorted(
         metrics,
         key=lambda m: (m.folded is not None, m.group != "", m.collapsed, m.histogram, m.group),

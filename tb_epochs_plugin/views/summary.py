@@ -7,11 +7,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from tb_epochs_plugin.model.given import LARGEST
 from tb_epochs_plugin.model.timeline import AXES, Axis
 from tb_epochs_plugin.model.training import Training
 from tb_epochs_plugin.views.metrics import split_order
 
 _LEAST_PATIENCE = 30.0  # seconds
+_MOST_EPOCHS = 100  # enough to tell the usual one
 _CACHE: WeakKeyDictionary[Training, dict[str, Any]] = WeakKeyDictionary()
 
 
@@ -36,6 +38,7 @@ def summary(training: Training) -> dict[str, Any]:
             "start": start,
             "end": end,
             "planned_epochs": training.planned_epochs,
+            "steps_per_epoch": _steps_per_epoch(training),
             "last_write": training.written[1] if streams else None,
             "patience": _patience(training),
             "restarts": restarts,
@@ -47,6 +50,17 @@ def summary(training: Training) -> dict[str, Any]:
             "joined": training.joined,
         }
     return _CACHE[training]
+
+
+def _steps_per_epoch(training: Training) -> int | None:
+    """The steps in its usual epoch."""
+    epoch, step = training.timeline.ramps.get("epoch"), training.timeline.ramps.get("step")
+    if epoch is None or step is None:
+        return None
+    first = max(np.floor(epoch.at(training.span[0])), 0)
+    epochs = np.clip(np.floor(epoch.at(training.span[1])) - first, 1, _MOST_EPOCHS)
+    usual = np.median(np.diff(step(epoch.inverse(first + np.arange(epochs + 1)))))
+    return round(float(usual)) if 1 <= usual <= LARGEST else None
 
 
 def _patience(training: Training) -> float:
@@ -81,7 +95,7 @@ def missing(training: Training, axis: Axis) -> dict[str, Any]:
     elif axis == "step":
         text, fields = "The log has only epochs. Give the steps per epoch.", ["steps_per_epoch"]
     else:
-        sizes = {"step": "batch_size", "epoch": "dataset_size"}
+        sizes = {"epoch": "dataset_size", "step": "batch_size"}
         fields = [size for known, size in sizes.items() if known in timeline.ramps]
         wanted = " or the ".join(field.replace("_", " ") for field in fields)
         text = f"Nothing in the log tells the samples. Give the {wanted}."
