@@ -5,6 +5,7 @@ import { Sections } from "./metrics/Sections";
 import { NoData } from "./NoData";
 import { Notices } from "./Notices";
 import { metrics, overview } from "./state";
+import { GivenForMany } from "./trainings/GivenForMany";
 import { MissingAxis } from "./trainings/MissingAxis";
 import { Sidebar } from "./trainings/Sidebar";
 
@@ -38,6 +39,7 @@ function Page() {
         <div class="content">
           <Notices />
           <MissingAxis />
+          <GivenForMany />
           <BestEpochs />
           <Sections />
         </div>

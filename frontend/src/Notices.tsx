@@ -1,3 +1,4 @@
+import { Prose } from "./controls/Prose";
 import { count } from "./format";
 import { overview } from "./state";
 import { shown } from "./trainings/selection";
@@ -16,12 +17,16 @@ export function Notices() {
   if (!first) return null;
   return (
     <section class="notice warning" aria-label="Notices">
-      <p>{first}</p>
+      <p>
+        <Prose text={first} />
+      </p>
       {others.length > 0 && (
         <details>
           <summary>{count(others.length, "more notice")}</summary>
           {others.slice(0, MAX_LISTED).map((notice) => (
-            <p key={notice}>{notice}</p>
+            <p key={notice}>
+              <Prose text={notice} />
+            </p>
           ))}
           {others.length > MAX_LISTED && (
             <p>

@@ -48,6 +48,8 @@ export interface Training {
   start: Position;
   end: Position;
   planned_epochs: number | null;
+  /** The steps in its usual epoch. */
+  steps_per_epoch: number | null;
   /** Unix time of its last point, and the seconds of silence after which it counts as stopped. */
   last_write: number | null;
   patience: number;
@@ -77,6 +79,8 @@ export interface Metric {
   folded: { reason: "repeats" | "constant" | "placeholder" | "counter"; repeats?: string } | null;
   lower_is_better: boolean;
   splits: string[];
+  /** The tags that it was logged under. */
+  tags: string[];
 }
 
 /** POST overview, with a Query. */
@@ -163,6 +167,21 @@ export interface BestQuery extends Query {
   split?: string | null;
   lower_is_better?: boolean | null;
   trainings: string[];
+  /** Those of the trainings that are ranked together, by the group's name. */
+  groups?: Record<string, string[]>;
+}
+
+/** How the members of a group differ in their best points. */
+export interface Spread {
+  size: number;
+  /** Those that have a best point. */
+  members: number;
+  /** The sample deviation of their best values. */
+  deviation: number | null;
+  earliest: Position;
+  latest: Position;
+  /** How many of them overfit. */
+  overfitting: number;
 }
 
 export interface BestRow {
@@ -180,6 +199,12 @@ export interface BestRow {
   overfits: boolean;
   /** By `Best.others`: the split's other losses and scores at the same place. */
   others: (number | null)[];
+  /** The value is a mean of batches, and was not logged itself. */
+  mean: boolean;
+  /** Where the log counts from 0, its own number for the epoch; of a group, the first and last. */
+  logged_epochs: number[];
+  /** A group: the row's numbers are the means of its members' rows. */
+  group: Spread | null;
 }
 
 /** POST best, with a BestQuery. The best training comes first. */

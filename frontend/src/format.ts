@@ -26,6 +26,10 @@ export function formatValue(value: number | string | null): string {
   return Number.isInteger(value) || size >= 1e4 ? whole(value) : value.toPrecision(5);
 }
 
+export function formatDeviation(value: number): string {
+  return value > 0 && value < 1e-4 ? value.toExponential(1) : exact(Number(value.toPrecision(2)));
+}
+
 /** The two largest units, such as "2h 5m". */
 export function formatDuration(seconds: number): string {
   if (seconds < 60) return `${Number(seconds.toPrecision(3))}s`;

@@ -2,7 +2,7 @@
 
 /** Matthew Petroff's ten colours for colour-blind readers (arXiv:2107.02270), set for each theme. */
 const LIGHT = "3f90da f59e00 bd1f01 832db6 8a9b99 a96b59 e76300 4fbfc4 a89a55 565a66".split(" ");
-const DARK = "5aa5ea ffb733 f0503a b673e6 a9b8b6 c48875 ff8124 92dadd c9bd82 858a99".split(" ");
+const DARK = "5aa5ea ffb733 f0503a b673e6 879896 c48875 ff8124 92dadd c9bd82 eceef5".split(" ");
 /** After ten trainings the hues return, darker and then lighter. */
 const SHADES = ["black 0%", "black 28%", "white 35%"];
 const DASHES = [
@@ -12,6 +12,8 @@ const DASHES = [
   [12, 5],
   [3, 6],
 ];
+
+export const ABANDONED_DASH = [2, 2];
 
 export function colourAt(slot: number, dark: boolean): string {
   const hues = dark ? DARK : LIGHT;

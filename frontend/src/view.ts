@@ -42,6 +42,8 @@ export const view = {
   only: choice<string[] | null>(null, isTexts),
   hidden: choice<string[]>([], isTexts),
   groupBy: choice("", isText),
+  /** Holds while there is no pattern to group by. */
+  groupSeeds: choice(false, isFlag),
   band: choice<"deviation" | "range">("deviation", oneOf("deviation", "range")),
   /** Entries, since a training may be named like a property of every object. */
   given: choice<[string, Given][]>([], isEntries),

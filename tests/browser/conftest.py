@@ -56,6 +56,7 @@ def _served(name: str, write: Callable[[Path], object]):
 
 study = _served("study", logs.write_study)
 oddities = _served("oddities", logs.write_oddities)
+loops = _served("loops", logs.write_loops)
 demo = _served("demo", train_all)
 
 

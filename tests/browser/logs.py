@@ -104,3 +104,23 @@ def write_oddities(logdir: Path) -> None:
             for evaluation in [{} if step % 37 else {"val/guess_loss": 2 / step}]
         ),
     )
+
+
+def write_loops(logdir: Path) -> None:
+    """Plain loops of six epochs, which differ in their batch size and in what they log."""
+    for name, length in (("bs8-a", 37), ("bs8-b", 37), ("bs16", 19)):
+        events = []
+        for epoch, accuracy in enumerate([0.4, 0.8, 0.81, 0.8, 0.81, 0.82]):
+            for step in range(epoch * length, (epoch + 1) * length):
+                events.append(scalars(step, {"Loss/train": 1 / (step + 1), "epoch": epoch}))
+            results = {"Loss/val": 1 + abs(epoch - 2), "Accuracy/val": accuracy}
+            events.append(scalars(step, results | {"Burst/val": 1e6 if epoch == 4 else accuracy}))
+        write_events(logdir / name, events)
+    for length in (37, 41):
+        write_events(
+            logdir / f"unproven-{length}",
+            (
+                scalars(step, {"Loss/train": 1 / step} | ({} if step % length else {"Loss/val": 9}))
+                for step in range(1, 5 * length + 1)
+            ),
+        )

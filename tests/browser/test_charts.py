@@ -45,6 +45,15 @@ def test_one_step_spike_in_a_million_points_is_visible(visit, oddities):
     assert max(map(number, chart.y_ticks())) == 50
 
 
+def test_epoch_values_are_clipped_only_where_they_are_gross(visit, loops):
+    tab = visit(loops, only=["bs16"], metricFilter="accuracy|burst")
+    for metric, clipped in (("accuracy", 0), ("burst", 1)):
+        chart = tab.chart(metric)
+        ticks = [number(tick) for tick in chart.y_ticks()]
+        assert 0.3 < min(ticks) <= 0.4 < max(ticks) < 1
+        expect(chart.button("Fit outliers")).to_have_count(clipped)
+
+
 def test_nan_and_inf_are_marks_and_leave_the_y_range_alone(visit, corpus):
     tab = visit(corpus("loop-nan"))
     chart = tab.chart()
@@ -74,7 +83,7 @@ def test_restart_is_marked_and_abandoned_points_show_on_request(visit, corpus):
     chart = tab.chart()
     assert chart.place_of("restart") == pytest.approx(chart.place_of("3"), abs=0.01)
     clean = chart.coloured()
-    tab.checkbox("abandoned points").check()
+    tab.frame.get_by_role("checkbox", name=re.compile(r"^\d+ abandoned points")).check()
     assert (chart.coloured() != clean).any()
     chart.press("Home", "ArrowUp")
     remarks = []

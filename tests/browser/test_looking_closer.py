@@ -13,7 +13,8 @@ def test_tooltip_is_sorted_and_gives_the_value_and_every_position(visit, study):
     chart = visit(study).chart()
     chart.point_at(chart.place_of("40"), 0.05)
     values = [number(row["Value"]) for row in chart.rows()]
-    assert len(values) == 20
+    assert len(values) == 10
+    expect(chart.tooltip).to_contain_text("and 10 more lines")
     assert values == sorted(values, reverse=True)
     picked = chart.picked()
     assert (picked["Training"], picked["Split"], picked["Epoch"]) == ("model-0", "dev", "40")
@@ -92,3 +93,9 @@ def test_charts_are_enlarged_pinned_and_filtered(visit, study):
     expect(titles.first).to_have_text("lr")
     tab.field("Filter metrics").fill("^acc|GRAD")
     expect(titles).to_have_text(["accuracy", "gradients/norm"])
+
+
+def test_metrics_are_found_by_their_original_tag(visit, loops):
+    tab = visit(loops)
+    tab.field("Filter metrics").fill("Loss/val")
+    expect(tab.frame.get_by_role("heading", level=3)).to_have_text(["Loss"], ignore_case=True)

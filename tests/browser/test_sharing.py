@@ -60,11 +60,10 @@ def test_png_has_the_chart_and_its_legend(visit, study):
     file = download(chart, "Download PNG")
     assert file.suggested_filename == "loss_by_epoch.png"
     width, height = struct.unpack(">II", file.path().read_bytes()[16:24])
-    canvas = chart.card.locator("canvas").bounding_box()
-    assert width > canvas["width"]
-    assert height > canvas["height"]
+    assert width > 1000
+    assert height > 600
     legend = chart.card.evaluate("() => lastPainted.words.map(word => word.text)")
-    assert legend[1:] == ["model-1 dev", "model-1 train", "model-2 dev", "model-2 train"]
+    assert legend[1:] == ["train", "dev", "model-1", "model-2", "Epoch", "loss"]
 
 
 def test_csv_has_every_point_whatever_the_zoom(visit, study):

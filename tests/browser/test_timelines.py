@@ -39,6 +39,7 @@ def test_without_epochs_the_tab_opens_on_steps_and_asks(visit, corpus, truth):
     expect(tab.option("Epoch")).to_be_checked()
     expect(tab.trainings).to_contain_text("given")
     expect(request).to_be_hidden()
+    expect(tab.best).to_contain_text("The values are epoch means")
     tab.option("Per batch").check()
     end = tab.chart().press("End")
     assert abs(number(end["Epoch"]) * per_epoch - number(end["Step"])) <= 1
@@ -60,10 +61,49 @@ def test_chart_says_that_epochs_are_assumed_and_offers_the_correction(visit, odd
     chart = tab.chart("guess_loss")
     expect(chart.card).to_contain_text("Epochs are assumed for unproven")
     expect(tab.best).to_contain_text("at epoch 5 (assumed)")
-    chart.button("Correct").click()
-    enter(tab.timeline("unproven"), "Steps per epoch", 185)
+    chart.button("Set the epoch length").click()
+    enter(chart.card, "Steps per epoch", 185)
     expect(chart.card).not_to_contain_text("assumed")
     assert number(chart.press("End")["Epoch"]) == 1
+
+
+def test_each_assumed_training_is_settled_at_the_chart(visit, loops):
+    tab = visit(loops, trainingFilter="unproven")
+    chart = tab.chart().drawn()
+    expect(chart.card).to_contain_text("Epochs are assumed for 2 trainings")
+    chart.button("Set the epoch length").click()
+    for length in (37, 41):
+        place = chart.card.get_by_role("group", name=f"unproven-{length}")
+        expect(place.get_by_role("code")).to_have_text("Loss/val")
+        expect(place.get_by_label("Steps per epoch")).to_have_attribute("placeholder", str(length))
+        enter(place, "Steps per epoch", length)
+        expect(tab.button(f"given: timeline of unproven-{length}")).to_be_visible()
+    expect(tab.text("assumed")).to_have_count(0)
+
+
+def test_one_batch_size_is_offered_only_where_epochs_are_equally_long(visit, loops):
+    tab = visit(loops, axis="samples", trainingFilter="bs8")
+    request = tab.frame.get_by_role("region", name="Missing for")
+    expect(request.locator("label")).to_have_text(["Dataset size", "Batch size"])
+    tab.field("Filter trainings").fill("bs")
+    expect(request.locator("label")).to_have_text(["Dataset size"])
+
+
+def test_what_was_entered_for_many_is_undone_at_once(visit, loops):
+    tab = visit(loops, axis="samples", trainingFilter="bs")
+    request = tab.frame.get_by_role("region", name="Missing for")
+    enter(request, "Dataset size", 296)
+    expect(request).to_be_hidden()
+    assert [row["Samples"] for row in tab.table()] == [str(3 * 296)] * 3
+    expect(tab.text("Dataset size: 296, entered for 3 trainings")).to_be_visible()
+    tab.button("Undo").click()
+    expect(request).to_contain_text("holds for 3 trainings")
+
+
+def test_best_epoch_gives_the_number_of_a_log_that_counts_from_zero(visit, loops):
+    tab = visit(loops, only=["bs16"])
+    expect(tab.best).to_contain_text("at epoch 3 (logged as epoch 2).")
+    expect(tab.best.get_by_title("logged as epoch 2")).to_have_text("3")
 
 
 def test_zero_gets_a_message_that_names_it(visit, corpus):
@@ -92,6 +132,8 @@ def test_resumed_training_is_offered_a_join_that_can_be_kept_and_undone(browse, 
     expect(tab.trainings).to_have_count(2)
     tab.button("Join into one line").click()
     expect(tab.trainings).to_have_count(1)
+    expect(tab.trainings).to_contain_text(f"{first} + version_1")
+    expect(tab.best.get_by_role("rowheader")).to_have_text(f"{first} + version_1")
     assert [point["Epoch"] for point in tab.chart().walk()] == list("123456")
     run_shown_command(tab, first)
 

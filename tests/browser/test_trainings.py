@@ -90,3 +90,16 @@ def test_table_ranks_by_the_chosen_split(visit, study):
     tab.field("Split to rank by").select_option("train")
     expect(tab.best).to_contain_text("model-0 has the lowest train loss")
     assert number(tab.table()[0]["Best"]) == pytest.approx(train_loss(0, logs.EPOCHS), 1e-4)
+
+
+def test_grouped_seeds_are_ranked_by_the_mean_of_their_best_values(visit, oddities):
+    tab = visit(oddities, trainingFilter="wide", bestMetric="loss")
+    tab.button("Group seeds").click()
+    # The best values are 1 + 1/6, 2 + 1/6 and 6 + 1/3.
+    expect(tab.best).to_contain_text(
+        "wide-* has its lowest dev loss, 3.2222 ± 2.7 over 3 trainings, at epoch 3 to 6."
+    )
+    assert [(row["Training"], row["Best"]) for row in tab.table()] == [("wide-*", "3.2222 ± 2.7")]
+    expect(tab.field("Group by pattern")).to_have_value("")
+    tab.button("Ungroup").click()
+    expect(tab.best.get_by_role("rowheader")).to_have_count(3)

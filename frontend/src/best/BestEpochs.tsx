@@ -4,45 +4,21 @@ import { batch, computed } from "@preact/signals";
 import { useLayoutEffect } from "preact/hooks";
 import type { Best, BestQuery, Metric } from "../api";
 import { isOpen, SectionHeading } from "../controls/SectionHeading";
-import { formatValue } from "../format";
-import { metricFilter } from "../metrics/Sections";
+import { isFound } from "../metrics/Sections";
 import { best, given, metrics } from "../state";
-import { colourOf } from "../trainings/colours";
-import { shownNames } from "../trainings/selection";
+import { groupOf, groups, shownNames } from "../trainings/selection";
 import { useReply } from "../useReply";
 import { view } from "../view";
-import { BestTable, isAssumed } from "./BestTable";
-import { place } from "./columns";
+import { BestTable } from "./BestTable";
+import { Verdict } from "./Verdict";
 
 /** More metrics than this are reached through the metric filter. */
 const MAX_OPTIONS = 200;
 
 const scalars = computed(() => metrics.value.filter(({ histogram }) => !histogram));
 
-function Verdict({ metric, split, rows, lower_is_better }: Best & { metric: string }) {
-  const [winner] = rows;
-  if (!winner) {
-    return (
-      <p class="verdict">
-        No shown training has a {split} value of {metric}.
-      </p>
-    );
-  }
-  const { training, value, overfits, last } = winner;
-  const extreme = lower_is_better ? "lowest" : "highest";
-  return (
-    <p class="verdict">
-      <i class="swatch" style={{ background: colourOf.value(training) }} />
-      <b>{training}</b> {rows.length > 1 ? "has the" : "has its"} {extreme} {winner.split} {metric},{" "}
-      <b>{formatValue(value)}</b>, at <b>{place(winner)}</b>
-      {isAssumed(training) && " (assumed)"}.
-      {overfits && ` From there it overfits, and ends at ${formatValue(last)}.`}
-    </p>
-  );
-}
-
 function Criterion({ metric, split, lower }: { metric: Metric; split: string; lower: boolean }) {
-  const found = scalars.value.filter(({ name }) => metricFilter.value.passes(name));
+  const found = scalars.value.filter(isFound);
   const options = found.slice(0, MAX_OPTIONS).map(({ name }) => name);
   return (
     <div class="criterion">
@@ -103,11 +79,13 @@ function Ranking({ metric }: { metric: Metric }) {
     split,
     lower_is_better: lower,
     trainings: shownNames.value,
+    groups: Object.fromEntries(groups.value),
   });
   useLayoutEffect(() => {
     best.value = answer && { ...answer.reply, metric: answer.query.metric };
   }, [answer]);
 
+  const rows = shownNames.value.length - groupOf.value.size + groups.value.size;
   const open = isOpen("best", true);
   return (
     <section class="section best" aria-label="Best epochs" aria-busy={busy}>
@@ -121,7 +99,7 @@ function Ranking({ metric }: { metric: Metric }) {
       {!error && (best.value ? <Verdict {...best.value} /> : <p class="verdict">&nbsp;</p>)}
       {open && (
         // The space is held from the start, so that the charts do not jump when the reply comes.
-        <div class="rows" style={{ "--rows": shownNames.value.length }}>
+        <div class="rows" style={{ "--rows": rows }}>
           {!error && best.value && best.value.rows.length > 0 && <BestTable best={best.value} />}
         </div>
       )}

@@ -2,7 +2,7 @@ import { batch } from "@preact/signals";
 import { useMemo } from "preact/hooks";
 import type { Best } from "../api";
 import { useRows } from "../controls/useRows";
-import { trainingNamed } from "../state";
+import { titleOf } from "../state";
 import { colourOf } from "../trainings/colours";
 import { stressing } from "../trainings/TrainingRow";
 import { view } from "../view";
@@ -10,14 +10,10 @@ import { columnsOf, sorted } from "./columns";
 
 const ROW_HEIGHT = 24;
 
-export function isAssumed(training: string): boolean {
-  return trainingNamed.value.get(training)?.source === "assumed";
-}
-
 export function BestTable({ best }: { best: Best }) {
   const by = view.sortBy.value ?? "best";
   const descending = view.sortBy.value ? view.descending.value : !best.lower_is_better;
-  const columns = useMemo(() => columnsOf(best, isAssumed), [best]);
+  const columns = useMemo(() => columnsOf(best), [best]);
   const rows = useMemo(
     () => sorted(best.rows, columns, by, descending),
     [best, columns, by, descending],
@@ -56,12 +52,18 @@ export function BestTable({ best }: { best: Best }) {
               style={{ height: `${ROW_HEIGHT}px` }}
               {...stressing(row.training)}
             >
-              <th scope="row" title={row.training}>
+              <th scope="row" title={titleOf(row.training)}>
                 <i class="swatch" style={{ background: colourOf.value(row.training) }} />
-                {row.training}
+                {titleOf(row.training)}
               </th>
-              {columns.map(({ id, text }) => (
-                <td key={id}>{text(row)}</td>
+              {columns.map(({ id, text, remark, inDoubt }) => (
+                <td
+                  key={id}
+                  title={remark?.(row) || undefined}
+                  class={inDoubt?.(row) ? "doubt" : undefined}
+                >
+                  {text(row)}
+                </td>
               ))}
             </tr>
           ))}

@@ -1,13 +1,18 @@
 /** The columns of the best-epochs table, and its order. */
 
 import type { Axis, Best, BestRow } from "../api";
-import { AXIS_NAMES, formatPosition, formatValue } from "../format";
+import { AXIS_NAMES, formatDeviation, formatPosition, formatValue } from "../format";
+import { trainingNamed } from "../state";
+import { groups, orderOf } from "../trainings/selection";
 
 export interface Column {
   id: string;
   title: string;
   hint?: string;
   text: (row: BestRow) => string;
+  /** Shown on hover. */
+  remark?: (row: BestRow) => string;
+  inDoubt?: (row: BestRow) => boolean;
   /** Null sorts last, either way. */
   rank: (row: BestRow) => number | null;
 }
@@ -17,11 +22,17 @@ function valued(id: string, title: string, of: (row: BestRow) => number | string
   return { id, title, text: (row) => formatValue(of(row)), rank };
 }
 
+/** A group's members may be best at different places. */
+function placeOn(axis: Axis, { at, estimated, group }: BestRow): string {
+  const ends = group ? [group.earliest, group.latest] : [at];
+  return [...new Set(ends.map((end) => formatPosition(axis, end[axis], estimated)))].join(" to ");
+}
+
 function position(axis: Axis): Column {
   return {
     id: axis,
     title: AXIS_NAMES[axis],
-    text: ({ at, estimated }) => formatPosition(axis, at[axis], estimated),
+    text: (row) => placeOn(axis, row),
     rank: ({ at }) => at[axis],
   };
 }
@@ -30,20 +41,46 @@ function position(axis: Axis): Column {
 const SPLIT: Column = { id: "split", title: "Split", text: (row) => row.split, rank: () => null };
 
 /** "epoch 12", or the step where epochs are unknown. */
-export function place({ at, estimated }: BestRow): string {
-  const axis = at.epoch === null ? "step" : "epoch";
-  return `${axis} ${formatPosition(axis, at[axis], estimated)}`;
+export function place(row: BestRow): string {
+  const axis = row.at.epoch === null ? "step" : "epoch";
+  return `${axis} ${placeOn(axis, row)}`;
 }
 
-export function columnsOf(best: Best, isAssumed: (training: string) => boolean): Column[] {
-  const epoch = position("epoch");
+export function bestValue({ value, group }: BestRow): string {
+  const deviation = group?.deviation ?? null;
+  return formatValue(value) + (deviation === null ? "" : ` ± ${formatDeviation(deviation)}`);
+}
+
+function isAssumed({ training, group }: BestRow): boolean {
+  const names = (group && groups.value.get(training)) || [training];
+  return names.some((name) => trainingNamed.value.get(name)?.source === "assumed");
+}
+
+/** What to know before looking for that epoch's checkpoint. */
+export function epochRemarks(row: BestRow): string {
+  const logged =
+    row.logged_epochs.length > 0 && `logged as epoch ${row.logged_epochs.join(" to ")}`;
+  return [isAssumed(row) && "assumed", logged].filter(Boolean).join(", ");
+}
+
+function valueRemark({ group, mean }: BestRow): string {
+  if (!group) return mean ? "The mean of the epoch's logged batches" : "";
+  return `Mean ± deviation of the best values of ${group.members} of ${group.size} trainings`;
+}
+
+function overfitting(row: BestRow): string {
+  if (!row.group) return row.overfits ? `after ${place(row)}` : "";
+  return row.group.overfitting > 0 ? `${row.group.overfitting} of ${row.group.members}` : "";
+}
+
+export function columnsOf(best: Best): Column[] {
   const againstTrain: Column[] = [
     {
       id: "overfits",
       title: "Overfits",
       hint: "After its best value this split got worse, while train went on improving",
-      text: (row) => (row.overfits ? `after ${place(row)}` : ""),
-      rank: ({ overfits, at }) => (overfits ? (at.epoch ?? at.step) : null),
+      text: overfitting,
+      rank: (row) => (overfitting(row) ? (row.at.epoch ?? row.at.step) : null),
     },
     {
       ...valued("gap", "Gap to train", (row) => row.gap),
@@ -52,8 +89,8 @@ export function columnsOf(best: Best, isAssumed: (training: string) => boolean):
   ];
   return [
     ...(best.rows.some(({ split }) => split !== best.split) ? [SPLIT] : []),
-    valued("best", "Best", (row) => row.value),
-    { ...epoch, text: (row) => epoch.text(row) + (isAssumed(row.training) ? " (assumed)" : "") },
+    { ...valued("best", "Best", (row) => row.value), text: bestValue, remark: valueRemark },
+    { ...position("epoch"), remark: epochRemarks, inDoubt: isAssumed },
     position("step"),
     position("samples"),
     valued("last", "Last", (row) => row.last),
@@ -65,13 +102,13 @@ export function columnsOf(best: Best, isAssumed: (training: string) => boolean):
   ];
 }
 
-const natural = new Intl.Collator("en", { numeric: true }).compare;
-
 /** By a column, by name, or else as the server ranked them. */
 export function sorted(rows: BestRow[], columns: Column[], by: string | null, descending: boolean) {
   const sign = descending ? -1 : 1;
-  if (by === "training") return rows.toSorted((a, b) => sign * natural(a.training, b.training));
-  const rank = columns.find(({ id }) => id === by)?.rank;
+  const rank =
+    by === "training"
+      ? ({ training }: BestRow) => orderOf.value(training)
+      : columns.find(({ id }) => id === by)?.rank;
   if (!rank) return rows;
   return rows.toSorted((a, b) => {
     const [first, second] = [rank(a), rank(b)];

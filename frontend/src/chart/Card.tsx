@@ -22,10 +22,9 @@ export function Card({ metric }: { metric: Metric }) {
   const hasLines = figure !== null && figure.traces.length > 0;
 
   async function png() {
-    const canvas = ref.current?.querySelector("canvas");
-    if (!canvas || !figure) throw new Error("There is nothing to draw.");
+    if (!figure || !hasLines) throw new Error("There is nothing to draw.");
     const caveat = assumedIn(figure).length > 0 ? " (epochs are assumed)" : "";
-    await savePng(`${name} by ${figure.axis}${caveat}`, canvas, figure, inkOf(dark.value));
+    await savePng(name, caveat, figure, inkOf(dark.value));
   }
 
   async function csv() {

@@ -1,8 +1,9 @@
 /** What a chart must say about itself. */
 
 import type { Chart } from "../api";
-import { listed } from "../format";
+import { count, listed } from "../format";
 import { inspected, trainingNamed } from "../state";
+import { Assumptions } from "../trainings/Assumptions";
 import { groups } from "../trainings/selection";
 import { toggle, view } from "../view";
 import type { Figure } from "./figure";
@@ -16,18 +17,30 @@ export function assumedIn({ axis, traces, boundaries }: Figure): string[] {
   return [...new Set(names)].filter((name) => trainingNamed.value.get(name)?.source === "assumed");
 }
 
-function About({ trainings, text, action }: { trainings: string[]; text: string; action: string }) {
-  const [first] = trainings;
+function Assumed({ names }: { names: string[] }) {
+  if (names.length === 0) return null;
+  return (
+    <div class="doubt">
+      Epochs are assumed for {names.length === 1 ? names[0] : count(names.length, "training")}.{" "}
+      <Assumptions names={names} />
+    </div>
+  );
+}
+
+function Unplaced({ names }: { names: string[] }) {
+  const [first] = names;
   if (first === undefined) return null;
   const inspect = () => {
     inspected.value = first;
   };
   return (
     <p class="doubt">
-      {text} {listed(trainings)}.{" "}
-      <button type="button" class="link" onClick={inspect}>
-        {action}
-      </button>
+      Not on this axis: {listed(names)}.{" "}
+      {names.length === 1 && (
+        <button type="button" class="link" onClick={inspect}>
+          Supply it
+        </button>
+      )}
     </p>
   );
 }
@@ -36,8 +49,8 @@ export function Caveats({ name, chart, figure }: { name: string; chart: Chart; f
   const fitted = view.outliers.value.includes(name);
   return (
     <>
-      <About trainings={assumedIn(figure)} text="Epochs are assumed for" action="Correct" />
-      <About trainings={chart.unplaced} text="Not on this axis:" action="Supply it" />
+      <Assumed names={assumedIn(figure)} />
+      <Unplaced names={chart.unplaced} />
       {figure.hasNonPositive && <p>A log scale cannot show values of zero or less.</p>}
       {(fitted || figure.outliers.length > 0) && (
         <button type="button" class="link" onClick={() => toggle(view.outliers, name)}>

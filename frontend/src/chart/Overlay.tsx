@@ -31,9 +31,13 @@ export function Overlay({ figure, box, picked }: Props) {
   const traces = figure.traces.filter(
     (trace) => !trace.faint && (trace === picked?.trace || trace.line.training === name),
   );
+  const hasOthers = figure.traces.some(({ line }) => line.training !== name);
   const place = cursor.value === null ? NaN : across(cursor.value);
   return (
-    <svg class={name && traces.length > 0 ? "overlay veiling" : "overlay"} aria-hidden="true">
+    <svg
+      class={name && traces.length > 0 && hasOthers ? "overlay veiling" : "overlay"}
+      aria-hidden="true"
+    >
       {traces.map((trace, i) => (
         <path
           key={i}

@@ -1,11 +1,13 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Line } from "../api";
 import { AXIS_NAMES, count, formatPosition, formatValue, whole } from "../format";
+import { ABANDONED_DASH } from "../palette";
+import { titleOf } from "../state";
 import { Stroke } from "../trainings/Stroke";
 import { AXES } from "../view";
 import type { Point } from "./pick";
 
-const MAX_ROWS = 20;
+const MAX_ROWS = 10;
 const GAP = 14;
 
 export function origin({ origins: [first], origin_count }: Line): string {
@@ -39,16 +41,16 @@ function remarks(point: Point): string {
     .join(" · ");
 }
 
-/** Below, beside or above the plot, wherever there is room; failing that, beside the point. */
+/** Below, above or beside the plot, wherever there is room; failing that, beside the point. */
 function cornerFor(width: number, height: number, plot: DOMRect, across: number): [number, number] {
   const x = plot.left + across;
   const left = Math.max(4, Math.min(x - width / 2, innerWidth - width - GAP));
   const top = Math.max(4, Math.min(plot.top, innerHeight - height - 4));
   const corners: [number, number][] = [
     [left, plot.bottom + 2 * GAP],
+    [left, plot.top - 4 * GAP - height],
     [plot.right + GAP, top],
     [plot.left - 4 * GAP - width, top],
-    [left, plot.top - GAP - height],
     [x + GAP, top],
   ];
   const fits = ([x, y]: [number, number]) =>
@@ -91,12 +93,12 @@ export function Tooltip({ points, picked, area }: Props) {
         </thead>
         <tbody>
           {rows.map((point, row) => {
-            const { line, colour } = point.trace;
+            const { line, colour, dash } = point.trace;
             return (
               <tr key={row} aria-current={point === picked}>
                 <td>
-                  <Stroke split={line.split} colour={colour} />
-                  {line.training}
+                  <Stroke dash={line.abandoned ? ABANDONED_DASH : dash} colour={colour} />
+                  {titleOf(line.training)}
                 </td>
                 <td>{line.split}</td>
                 <td>{formatValue(point.value)}</td>

@@ -21,16 +21,17 @@ export function annotate(pen: CanvasRenderingContext2D, figure: Figure, box: Box
     marks.filter(({ x }) => across(x) >= 0 && across(x) <= width);
 
   const taken: [left: number, right: number, y: number][] = [];
-  /** A label gives way to those before it. */
+  /** A label gives way to those before it; the result tells whether it was drawn. */
   function label(text: string, x: number, y: number, colour = ink.faint) {
     const half = pen.measureText(text).width / 2 + 2;
     const centre = Math.min(Math.max(x, half), width + 8 - half);
     const [left, right] = [centre - half, centre + half];
-    if (taken.some(([l, r, at]) => l < right && left < r && Math.abs(at - y) < 11)) return;
+    if (taken.some(([l, r, at]) => l < right && left < r && Math.abs(at - y) < 11)) return false;
     taken.push([left, right, y]);
     stroke(ink.paper, 3, () => pen.strokeText(text, centre, y));
     pen.fillStyle = colour;
     pen.fillText(text, centre, y);
+    return true;
   }
   function stroke(colour: string, lineWidth: number, shape: string | (() => void)) {
     Object.assign(pen, { strokeStyle: colour, lineWidth });
@@ -56,15 +57,17 @@ export function annotate(pen: CanvasRenderingContext2D, figure: Figure, box: Box
     const shape = down(y) < 0 ? "-1l4 7h-8z" : `${height + 1}l4 -7h-8z`;
     fill(colour, `M${across(x)} ${shape}`);
   }
+  let bestAt: number | null = null;
   for (const { x, y, colour, winner } of inSight(figure.bests).toReversed()) {
     if (!(down(y) >= 0 && down(y) <= height)) continue;
-    const isLow = figure.bests.every((other) => other.y >= y) || down(y) < 8;
+    if (winner) {
+      stroke(ink.faint, 0.5, `M${across(x)} 0V${down(y)}`);
+      bestAt = across(x);
+    }
     const r = winner ? 7 : 5;
     const diamond = `M${across(x)} ${down(y) - r}l${r} ${r}l${-r} ${r}l${-r} ${-r}z`;
     stroke(winner ? ink.text : ink.paper, winner ? 3 : 2.5, diamond);
     fill(colour, diamond);
-    if (winner)
-      label("best", across(x), down(y) + (isLow && down(y) < height - 24 ? 17 : -16), ink.text);
   }
   for (const { x, colour } of inSight(figure.restarts)) {
     pen.setLineDash([2, 3]);
@@ -86,4 +89,6 @@ export function annotate(pen: CanvasRenderingContext2D, figure: Figure, box: Box
     stroke(ink.rule, 1, `M${Math.round(across(x)) + 0.5} 0V${height}`);
     label(i === 0 ? `epoch ${epoch}` : ` ${epoch} `, across(x), -7);
   }
+  // Above the plot, clear of the lines; just inside it where another label is there.
+  if (bestAt !== null && !label("best", bestAt, -9, ink.text)) label("best", bestAt, 7, ink.text);
 }

@@ -95,9 +95,13 @@ export function figureOf({ lines, boundaries }: Chart, setting: Setting): Figure
 
   const within = (some: Trace[]) => some.flatMap((trace) => valuesWithin(x.range, trace));
   const raw = traces.filter(({ line }) => line.smooth).map((t) => ({ ...t, y: t.line.y }));
+  const main = traces.filter(({ faint, line }) => !faint || line.abandoned);
   const y = yScale(
-    within(traces.filter(({ faint, line }) => !faint || line.abandoned)),
-    within([...traces.filter(({ faint }) => faint), ...raw]),
+    {
+      main: within(main),
+      epochs: within(main.filter(({ line }) => line.per === "epoch")),
+      faint: within([...traces.filter(({ faint }) => faint), ...raw]),
+    },
     logY,
     setting.fitOutliers,
   );

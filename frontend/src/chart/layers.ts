@@ -1,6 +1,7 @@
 /** A figure's traces as uPlot series: bands, then lines, then dots. */
 
 import uPlot from "uplot";
+import { ABANDONED_DASH } from "../palette";
 import type { Figure, Trace } from "./figure";
 import { share, valueAt } from "./ranges";
 
@@ -68,8 +69,8 @@ function layersOf({ line, colour, dash, faint, y }: Trace, figure: Figure, pixel
     layers.push(band(low, line.percentiles?.[8 - i] ?? low, 0.14));
   }
   if (line.abandoned) {
-    layers.push(stroked(y, 1, 0.5, [2, 2]));
-    if (isSparse) layers.push(dotted(y, 4, 0.5));
+    layers.push(stroked(y, 1.5, 0.9, ABANDONED_DASH));
+    if (isSparse) layers.push(dotted(y, 4, 0.9));
   } else if (isStacked) {
     layers.push(dotted(line.y, 3, faint ? veil : 0.6));
   } else if (faint) {

@@ -6,6 +6,11 @@ import type { Range } from "../view";
 const FENCE = 8;
 /** The bulk is all but this share of the values at each end. */
 const TAIL = 0.1;
+/** An epoch value is an outlier only at this many times the size of the others, */
+const GROSS = 10;
+/** and one of a line's first values, where training moves fastest, only at this many. */
+const GROSS_AT_START = 1000;
+const START = 3;
 /** Batches behind a line widen the range up to this share at each end. */
 const BATCH_TAIL = 0.02;
 
@@ -56,12 +61,30 @@ function withoutOutliers(sorted: Float64Array, log: boolean): number[] {
   );
 }
 
+/** The `ends`, and the values of epoch lines that are not grossly beyond them. */
+function withEpochValues(ends: number[], epochs: number[][], log: boolean): number[] {
+  const [least, most] = [Math.min(...ends), Math.max(...ends.map(Math.abs))];
+  const ordinary = epochs.map((line) =>
+    line.filter((value, i) => {
+      const factor = i < START ? GROSS_AT_START : GROSS;
+      return Math.abs(value) <= most * factor && (!log || value >= least / factor);
+    }),
+  );
+  return [...ends, ...inner(ascending(ordinary, log), 0)];
+}
+
+/** A column for each line. `epochs` are those of the `main` lines that have a value per epoch. */
+type Values = Record<"main" | "epochs" | "faint", number[][]>;
+
 /** Holds the `main` values but for outliers, and most of the `faint` ones; or else `everything`. */
-export function yScale(main: number[][], faint: number[][], log: boolean, everything: boolean) {
+export function yScale({ main, epochs, faint }: Values, log: boolean, everything: boolean) {
   const [front, back] = [ascending(main, log), ascending(faint, log)];
   const ends = everything
     ? [...inner(front, 0), ...inner(back, 0)]
-    : [...withoutOutliers(front, log), ...inner(back, Math.floor(back.length * BATCH_TAIL))];
+    : [
+        ...withEpochValues(withoutOutliers(front, log), epochs, log),
+        ...inner(back, Math.floor(back.length * BATCH_TAIL)),
+      ];
   if (ends.length === 0) return { range: [log ? 0.1 : 0, 1], log } as Scale;
   return { range: padded([Math.min(...ends), Math.max(...ends)], log, 0.07), log };
 }

@@ -1,6 +1,7 @@
 import { computed } from "@preact/signals";
 import type { ComponentChild } from "preact";
 import { useState } from "preact/hooks";
+import type { Metric } from "../api";
 import { Card } from "../chart/Card";
 import { isOpen, SectionHeading } from "../controls/SectionHeading";
 import { whole } from "../format";
@@ -14,12 +15,13 @@ const PAGE = 24;
 
 export const metricFilter = computed(() => filterFor(view.metricFilter.value));
 
+/** The filter finds a metric by its name, or by a tag that it was logged under. */
+export function isFound({ name, tags }: Metric): boolean {
+  return [name, ...tags].some(metricFilter.value.passes);
+}
+
 const sections = computed(() =>
-  arrange(
-    metrics.value.filter(({ name }) => metricFilter.value.passes(name)),
-    view.pinned.value,
-    view.metricFilter.value !== "",
-  ),
+  arrange(metrics.value.filter(isFound), view.pinned.value, view.metricFilter.value !== ""),
 );
 
 interface PagedProps<Item> {

@@ -1,4 +1,4 @@
-import { computed } from "@preact/signals";
+import { batch, computed } from "@preact/signals";
 import type { RE2JS } from "re2js";
 import { Switch } from "../controls/Switch";
 import { count } from "../format";
@@ -12,13 +12,14 @@ const hasSeeds = computed(() => grouped(shownNames.value, seeds.value).size > 0)
 
 export function Grouping() {
   const text = view.groupBy.value;
+  const isGrouping = groupPattern.value !== "";
   const problem = typeof groupPattern.value === "string" && groupPattern.value;
   return (
     <div class="grouping">
       <input
         type="text"
         aria-label="Group by pattern"
-        placeholder="Group by pattern"
+        placeholder={view.groupSeeds.value ? "Grouped by seed" : "Group by pattern"}
         title="Trainings form a group if their names differ only in what this matches, or agree in what it captures"
         maxLength={MAX_PATTERN_LENGTH}
         spellcheck={false}
@@ -27,18 +28,21 @@ export function Grouping() {
           view.groupBy.value = currentTarget.value;
         }}
       />
-      {(text || hasSeeds.value) && (
+      {(isGrouping || hasSeeds.value) && (
         <button
           type="button"
           class="link"
-          onClick={() => {
-            view.groupBy.value = text ? "" : SEED_PATTERN;
-          }}
+          onClick={() =>
+            batch(() => {
+              view.groupBy.value = "";
+              view.groupSeeds.value = !isGrouping;
+            })
+          }
         >
-          {text ? "Ungroup" : "Group seeds"}
+          {isGrouping ? "Ungroup" : "Group seeds"}
         </button>
       )}
-      {text && (
+      {isGrouping && (
         <div class="outcome">
           <span role="status">{problem || count(groups.value.size, "group")}</span>
           {groups.value.size > 0 && (

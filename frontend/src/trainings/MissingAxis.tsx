@@ -1,6 +1,7 @@
 /** Asks for what would put trainings on the axis, and offers to join those that continue others. */
 
 import type { Axis, Training } from "../api";
+import { Prose } from "../controls/Prose";
 import { count, listed } from "../format";
 import { axis, inspected, trainingNamed } from "../state";
 import { view } from "../view";
@@ -8,25 +9,34 @@ import { type Field, GivenField } from "./GivenField";
 import { give, givenInTab } from "./given";
 import { drawn } from "./selection";
 
+const UNEQUAL_EPOCHS =
+  "Give the dataset size. Their epochs differ in steps, so one batch size may not fit them all.";
+
 function Request({ lacking, on }: { lacking: Training[]; on: Axis }) {
   const [first] = lacking;
   const missing = first?.missing[on];
   if (!missing) return null;
   const names = lacking.map(({ name }) => name);
   const verb = names.length === 1 ? "is" : "are";
+  const unequal =
+    on === "samples" &&
+    missing.fields.includes("batch_size") &&
+    lacking.some(({ steps_per_epoch }) => steps_per_epoch !== first.steps_per_epoch) &&
+    missing.fields.includes("dataset_size");
+  const fields = unequal ? ["dataset_size"] : missing.fields;
   return (
     <section class="notice" aria-label={`Missing for ${listed(names)}`}>
       <p>
         <b>
           {listed(names)} {verb} {on === axis.value ? "not on this axis." : "drawn by step."}
         </b>{" "}
-        {missing.text}
-        {names.length > 1 && missing.fields.length > 0 && (
+        <Prose text={unequal ? UNEQUAL_EPOCHS : missing.text} />
+        {names.length > 1 && fields.length > 0 && (
           <> What you enter here holds for {count(names.length, "training")}.</>
         )}
       </p>
       <div class="fields">
-        {missing.fields.map((field) => (
+        {fields.map((field) => (
           <GivenField
             key={field}
             field={field as Field}
@@ -34,7 +44,7 @@ function Request({ lacking, on }: { lacking: Training[]; on: Axis }) {
             inForce={first.given}
             onGive={(change) => {
               give(names, change);
-              inspected.value = first.name;
+              if (names.length === 1) inspected.value = first.name;
             }}
           />
         ))}

@@ -1,6 +1,7 @@
 import { PatternField } from "../controls/PatternField";
 import { useRows } from "../controls/useRows";
 import { count, whole } from "../format";
+import { ABANDONED_DASH, dashOf } from "../palette";
 import { inspected, splits, trainingNamed, trainings } from "../state";
 import { toggle, view } from "../view";
 import { Grouping } from "./Grouping";
@@ -10,6 +11,7 @@ import { Timeline } from "./Timeline";
 import { ROW_HEIGHT, TrainingRow } from "./TrainingRow";
 
 function Splits() {
+  const abandoned = shown.value.reduce((sum, training) => sum + training.abandoned, 0);
   return (
     <fieldset class="splits" aria-label="Splits">
       {splits.value.map((split) => (
@@ -20,10 +22,10 @@ function Splits() {
             onChange={() => toggle(view.hiddenSplits, split)}
           />
           {split}
-          <Stroke split={split} />
+          <Stroke dash={dashOf(split, splits.value)} />
         </label>
       ))}
-      {trainings.value.some(({ abandoned }) => abandoned > 0) && (
+      {abandoned > 0 && (
         <label title="The points that a restart went back over">
           <input
             type="checkbox"
@@ -32,7 +34,8 @@ function Splits() {
               view.abandoned.value = !view.abandoned.value;
             }}
           />
-          abandoned points
+          {count(abandoned, "abandoned point")}
+          <Stroke dash={ABANDONED_DASH} />
         </label>
       )}
     </fieldset>

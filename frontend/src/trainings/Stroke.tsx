@@ -1,15 +1,8 @@
-import { dashOf } from "../palette";
-import { splits } from "../state";
-
-/** A sample of a split's line style. */
-export function Stroke({ split, colour = "currentColor" }: { split: string; colour?: string }) {
+/** A sample of a line style. */
+export function Stroke({ dash, colour = "currentColor" }: { dash: number[]; colour?: string }) {
   return (
     <svg class="stroke" viewBox="0 0 24 8" aria-hidden="true">
-      <path
-        d="M0 4h24"
-        style={{ stroke: colour }}
-        stroke-dasharray={dashOf(split, splits.value).join(" ")}
-      />
+      <path d="M0 4h24" style={{ stroke: colour }} stroke-dasharray={dash.join(" ")} />
     </svg>
   );
 }

@@ -1,10 +1,11 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Given, Training } from "../api";
 import { IconButton } from "../controls/Icon";
+import { Prose } from "../controls/Prose";
 import { count, formatPosition, listed } from "../format";
 import { inspected } from "../state";
 import { FIELDS, type Field, GivenField } from "./GivenField";
-import { give, givenInTab, mapCommand } from "./given";
+import { give, givenInTab, inForce, mapCommand } from "./given";
 
 function Restarts({ restarts, abandoned }: Training) {
   if (restarts.length === 0) return null;
@@ -63,11 +64,12 @@ export function Timeline({ training }: { training: Training }) {
         <IconButton icon="close" label="Close" onClick={close} />
       </header>
       <p>
-        <span class={`source ${training.source}`}>{training.source}</span> {training.evidence}
+        <span class={`source ${training.source}`}>{training.source}</span>{" "}
+        <Prose text={training.evidence} />
       </p>
       {training.notices.map((notice) => (
         <p key={notice} class="doubt">
-          {notice}
+          <Prose text={notice} />
         </p>
       ))}
       <Restarts {...training} />
@@ -84,7 +86,8 @@ export function Timeline({ training }: { training: Training }) {
           key={field}
           field={field}
           entered={entered}
-          inForce={training.given}
+          inForce={inForce(training)}
+          explained={field === "sub_epochs" || field === "step_counts"}
           onGive={(change) => give([name], change)}
         />
       ))}

@@ -1,7 +1,7 @@
 import type { Training } from "../api";
 import { now } from "../follow";
 import { exact, tenths, whole } from "../format";
-import { inspected, stressed } from "../state";
+import { inspected, stressed, titleOf } from "../state";
 import { colourOf } from "./colours";
 import { isAlone, isTicked, tick, tickOnly } from "./selection";
 
@@ -31,7 +31,7 @@ export function TrainingRow({ training }: { training: Training }) {
   const writing = !isDone && last_write !== null && now.value - last_write < patience;
   return (
     <li class="training" style={{ height: `${ROW_HEIGHT}px` }} {...stressing(name)}>
-      <label title={name}>
+      <label title={titleOf(name)}>
         <input
           type="checkbox"
           style={{ "--colour": colourOf.value(name) }}
@@ -39,7 +39,7 @@ export function TrainingRow({ training }: { training: Training }) {
           onChange={() => tick(name)}
         />
         <span class="name">
-          <bdi>{name}</bdi>
+          <bdi>{titleOf(name)}</bdi>
         </span>
       </label>
       <button
@@ -57,7 +57,7 @@ export function TrainingRow({ training }: { training: Training }) {
       <button
         type="button"
         class={`source ${source}`}
-        title={training.evidence}
+        title={training.evidence.replaceAll("`", "")}
         aria-label={`${source}: timeline of ${name}`}
         aria-expanded={inspected.value === name}
         onClick={() => {

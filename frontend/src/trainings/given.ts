@@ -1,10 +1,15 @@
 /** What the user tells about a training, and the command that keeps it. */
 
-import type { Given } from "../api";
+import type { Given, Training } from "../api";
 import { view } from "../view";
 
 export function givenInTab(training: string): Given {
   return view.given.value.find(([name]) => name === training)?.[1] ?? {};
+}
+
+/** What holds for a training, whether it was given or read from the log. */
+export function inForce({ given, steps_per_epoch }: Training): Given {
+  return { steps_per_epoch: steps_per_epoch ?? undefined, ...given };
 }
 
 /** A field set to undefined is taken back. */

@@ -4,12 +4,15 @@ import { batch, computed } from "@preact/signals";
 import { compile, filterFor } from "../patterns";
 import { trainings } from "../state";
 import { toggle, view } from "../view";
-import { grouped } from "./groups";
+import { grouped, SEED_PATTERN } from "./groups";
 
 export const MAX_DRAWN = 100;
 
 export const trainingFilter = computed(() => filterFor(view.trainingFilter.value));
-export const groupPattern = computed(() => view.groupBy.value && compile(view.groupBy.value));
+export const groupPattern = computed(() => {
+  const text = view.groupBy.value || (view.groupSeeds.value ? SEED_PATTERN : "");
+  return text && compile(text);
+});
 
 export const matching = computed(() =>
   trainings.value.filter(({ name }) => trainingFilter.value.passes(name)),
@@ -36,6 +39,12 @@ export const groups = computed(() => {
 export const groupOf = computed(
   () => new Map([...groups.value].flatMap(([group, all]) => all.map((name) => [name, group]))),
 );
+
+/** Where a training or a group stands in the list, which the server sorts by name. */
+export const orderOf = computed(() => {
+  const [order, members] = [new Map(trainings.value.map(({ name }, i) => [name, i])), groups.value];
+  return (name: string) => order.get(members.get(name)?.[0] ?? name) ?? 0;
+});
 
 /** The lines of every chart: groups, and the trainings outside them. */
 export const drawn = computed(() => {
