@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from tb_epochs_plugin.conventions import vocabulary as vocab
-from tb_epochs_plugin.conventions.tags import named_split
+from tb_epochs_plugin.conventions.tags import take_split
 from tb_epochs_plugin.conventions.vocabulary import TRAIN, Per
 from tb_epochs_plugin.reading.snapshot import EventFile
 
@@ -83,7 +83,7 @@ class _Layout:
         )
 
     def _splits(self, run: str) -> set[str]:
-        return {split for tag in self._tags.get(run, ()) if (split := named_split(tag))}
+        return {split for tag in self._tags.get(run, ()) if (split := take_split(tag)[0])}
 
     def _stands_alone(self, run: str) -> bool:
         """Tell whether `run` holds train and held-out values, as a whole training does."""

@@ -30,7 +30,7 @@ def label_of(
     tag: str, run_split: str | None = None, run_rate: Per | None = None, shift: int | None = None
 ) -> Label:
     """Return the label of a scalar `tag`, in a run whose name tells the other arguments."""
-    split, name = _take_split(tag)
+    split, name = take_split(tag)
     if run_split not in (None, TRAIN):
         if split not in (None, TRAIN, run_split) and not _is_plain(str(split), str(run_split)):
             name = tag  # it names a third set, which must not pass for this one
@@ -43,18 +43,14 @@ def label_of(
     return Label(split or TRAIN, "/".join([*path, last]), rate or run_rate, role, shift=shift)
 
 
-def named_split(tag: str) -> str | None:
-    """Return the split that `tag` itself names."""
-    return _take_split(tag)[0]
-
-
 def _is_plain(split: str, run_split: str) -> bool:
     """Tell whether `split` says no more than "held out", as `val_loss` in `validation/` does."""
     return split.startswith(("val", "eval")) or run_split.startswith(split)
 
 
 @lru_cache(maxsize=1 << 16)
-def _take_split(tag: str) -> tuple[str | None, str]:
+def take_split(tag: str) -> tuple[str | None, str]:
+    """Return the split that `tag` itself names, and the rest of it."""
     parts = tag.split("/")
     for index, part in enumerate(parts):
         if len(parts) > 1 and (part.lower() in vocab.SPLIT_WORDS or _names_a_set(part, parts[-1])):

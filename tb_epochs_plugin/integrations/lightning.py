@@ -11,7 +11,7 @@ import torch
 from lightning.pytorch import Callback, Trainer
 from lightning_utilities.core.apply_func import apply_to_collection
 
-from tb_epochs_plugin.conventions.tags import _take_split
+from tb_epochs_plugin.conventions.tags import take_split
 from tb_epochs_plugin.conventions.vocabulary import TRAIN
 from tb_epochs_plugin.integrations import fits
 from tb_epochs_plugin.logger import Weighted
@@ -261,7 +261,7 @@ def _results(trainer: Trainer, loop: str, reset: bool = False) -> Iterator[tuple
 
 def _named(meta: Any, loop: str) -> tuple[str, str]:
     """Return the split and the metric of a value that `loop` logged."""
-    split, metric = _take_split(meta.name)
+    split, metric = take_split(meta.name)
     if split and split.isalpha() and split.startswith(("val", "eval")):
         split = VAL
     # A train batch cannot hold an evaluation, nor an evaluation a train value.
