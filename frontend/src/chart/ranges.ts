@@ -8,9 +8,8 @@ const FENCE = 8;
 const TAIL = 0.1;
 /** An epoch value is an outlier only at this many times the size of the others, */
 const GROSS = 10;
-/** and one of a line's first values, where training moves fastest, only at this many. */
+/** and in the fall that a line starts with, only at this many. */
 const GROSS_AT_START = 1000;
-const START = 3;
 /** Batches behind a line widen the range up to this share at each end. */
 const BATCH_TAIL = 0.02;
 
@@ -64,12 +63,15 @@ function withoutOutliers(sorted: Float64Array, log: boolean): number[] {
 /** The `ends`, and the values of epoch lines that are not grossly beyond them. */
 function withEpochValues(ends: number[], epochs: number[][], log: boolean): number[] {
   const [least, most] = [Math.min(...ends), Math.max(...ends.map(Math.abs))];
-  const ordinary = epochs.map((line) =>
-    line.filter((value, i) => {
-      const factor = i < START ? GROSS_AT_START : GROSS;
+  const ordinary = epochs.map((line) => {
+    const firstRise = line.findIndex(
+      (value, i) => Math.abs(value) > Math.abs(line[i - 1] ?? value),
+    );
+    return line.filter((value, i) => {
+      const factor = firstRise < 0 || i < firstRise ? GROSS_AT_START : GROSS;
       return Math.abs(value) <= most * factor && (!log || value >= least / factor);
-    }),
-  );
+    });
+  });
   return [...ends, ...inner(ascending(ordinary, log), 0)];
 }
 
