@@ -11,7 +11,7 @@ from tb_epochs_plugin.model.catalog import Trainings
 from tb_epochs_plugin.model.timeline import Axis
 from tb_epochs_plugin.model.training import Training
 from tb_epochs_plugin.terminal import printable
-from tb_epochs_plugin.views.best import best_epochs
+from tb_epochs_plugin.views.best import BestRow, best_epochs
 from tb_epochs_plugin.views.epoch_values import streams_of
 from tb_epochs_plugin.views.metrics import Metric, metrics_of
 from tb_epochs_plugin.views.summary import missing
@@ -105,6 +105,15 @@ def _training(training: Training, metrics: Sequence[Metric]) -> str:
     return f"{text}\n{_table([rows[key] for key in sorted(rows)], headers)}"
 
 
+def _remarks(row: BestRow) -> Iterator[str]:
+    if row.logged_epochs:
+        yield f"logged as epoch {row.logged_epochs[0]}"
+    if row.mean:
+        yield "mean of batches"
+    if row.overfits:
+        yield "overfits"
+
+
 def _best(
     trainings: Sequence[Training],
     metrics: Sequence[Metric],
@@ -122,7 +131,7 @@ def _best(
                 for a in _POSITIONS
             ),
             *map(_number, (row.last, row.gap, *row.others)),
-            "overfits" * row.overfits,
+            ", ".join(_remarks(row)),
         ]
         for row in best.rows
     ]

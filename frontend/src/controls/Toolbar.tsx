@@ -49,14 +49,16 @@ export function Toolbar() {
         }}
       />
       <Smoothing />
-      <PatternField
-        label="Filter metrics"
-        text={view.metricFilter}
-        problem={metricFilter.value.problem}
-      />
-      <button type="button" class="link" disabled={!view.zoom.value} onClick={() => zoomTo(null)}>
-        Reset zoom
-      </button>
+      <div class="toolbar-end">
+        <PatternField
+          label="Filter metrics"
+          text={view.metricFilter}
+          problem={metricFilter.value.problem}
+        />
+        <button type="button" class="link" disabled={!view.zoom.value} onClick={() => zoomTo(null)}>
+          Reset zoom
+        </button>
+      </div>
     </div>
   );
 }
