@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 
 from tb_epochs_plugin.reading import framing
@@ -18,6 +19,7 @@ from tb_epochs_plugin.reading.snapshot import EventFile
 MIN_CHUNK_BYTES = 1 << 20
 MAX_CHUNK_BYTES = 4 << 20
 _POINTS_PER_TAG = 500
+READ_AHEAD_BYTES = 16 << 20  # with less left to read, a second thread costs more than it gains
 
 _TAIL_BYTES = 32  # compared, to tell a file that grew from one that was written anew
 _MAX_EVENT_BYTES = 2**31  # protobuf writes no more, so a greater length is damage
@@ -35,6 +37,7 @@ class FileReader:
         self._chunk_bytes = MIN_CHUNK_BYTES
         self._tail = (0, b"")  # the offset and the last bytes of the last whole record
         self._holds_below = math.inf  # at this size, a way around some damage may be another
+        self._ahead: Future[framing.Records] | None = None  # the chunk at `offset`
         self._first_damage = math.inf
         self._damaged_bytes = self._damaged_headers = self._oversized = 0
 
@@ -51,8 +54,10 @@ class FileReader:
     def read(self, found: Found) -> Iterator[None]:
         """Read on to the end of `found`, and yield after each chunk. May raise OSError."""
         self._found, size = found, found.version.size
-        while self.offset < size and self._read_chunk(size):
-            yield
+        self._ahead = None
+        with ThreadPoolExecutor(1) as worker:  # its thread starts only for a large file
+            while self.offset < size and self._read_chunk(size, worker):
+                yield
         self._contents.trim()
         self.version = found.version
 
@@ -80,10 +85,14 @@ class FileReader:
             count, tag = sum(events.malformed.values()), next(iter(events.malformed))
             yield f"has malformed values: skipped {count:,}, the first with the tag {tag[:200]!r}"
 
-    def _read_chunk(self, size: int) -> bool:
+    def _read_chunk(self, size: int, worker: ThreadPoolExecutor) -> bool:
         """Move `offset` on, or return False if that needs bytes which are not there yet."""
         if self._damaged_headers > MAX_DAMAGED_HEADERS:
             return False
+        ahead, self._ahead = self._ahead, None
+        if ahead and (records := ahead.result()).end:
+            self._add(records, size, worker)
+            return True
         read = partial(self._found.read, self.offset)
         data = read(min(self._chunk_bytes, size - self.offset))
         length = framing.claimed_length(data)
@@ -106,13 +115,18 @@ class FileReader:
             data = read(length + FRAME_BYTES)
         records = framing.split(data)
         if records.end:  # else the file has changed under us, which the next listing shows
-            self._add(records, size)
+            self._add(records, size, worker)
         return records.end > 0
 
-    def _add(self, records: framing.Records, size: int) -> None:
+    def _add(self, records: framing.Records, size: int, worker: ThreadPoolExecutor) -> None:
         for start, end in records.damaged:
             self._note_damage(self.offset + start, self.offset + end)
         self.offset += records.end
+        if size - self.offset >= READ_AHEAD_BYTES:
+            # Reading and checking mostly release the GIL, so they overlap with decoding.
+            count = min(2 * self._chunk_bytes, MAX_CHUNK_BYTES, size - self.offset)
+            read = partial(self._found.read, self.offset, count)
+            self._ahead = worker.submit(lambda: framing.split(read()))
         tail = records.data[max(0, records.end - _TAIL_BYTES) : records.end]
         self._tail = (self.offset - len(tail), tail)
         if len(records.starts):

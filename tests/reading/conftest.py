@@ -8,6 +8,7 @@ def set_chunk_bytes(monkeypatch):
     def set_to(size):
         monkeypatch.setattr(event_file, "MIN_CHUNK_BYTES", size)
         monkeypatch.setattr(event_file, "MAX_CHUNK_BYTES", size)
+        monkeypatch.setattr(event_file, "READ_AHEAD_BYTES", 3 * size)
 
     return set_to
 
