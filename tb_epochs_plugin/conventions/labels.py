@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal
 
 from numpy.typing import NDArray
@@ -41,7 +42,7 @@ class Label:
         return self.metric.lower().endswith("epochs")
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(frozen=True, eq=False)
 class Track:
     """The points of one tag in one file. Tracks with the same `key` continue each other."""
 
@@ -60,6 +61,11 @@ class Track:
     @property
     def key(self) -> tuple[str, str, bool]:
         return self.lane, self.tag, self.label.role == "histogram"
+
+    @cached_property
+    def goes_back(self) -> bool:
+        step = self.points.step
+        return bool((step[1:] < step[:-1]).any())
 
     def relabel(self, **changes: Any) -> Track:
         return replace(self, label=replace(self.label, **changes))

@@ -53,13 +53,8 @@ class Counted:
         if len(own) * 2 <= len(paced) or len(own) > len(paced) + 1:
             return False
         shared = min(len(own), len(paced))
-        return self.series is self.pace.series or bool((own[:shared] == paced[:shared]).all())
-
-    @property
-    def shares_steps(self) -> bool:
-        """Whether its ticks are the pace's, or the first of them, and so never fall."""
-        as_logged = self.pace.tick is self.pace.series.step and len(self.series) <= len(self.pace)
-        return self._with_pace and as_logged
+        sample = slice(shared - 1, None, -(shared // 1000 + 1))  # of a long series, enough to tell
+        return bool((own[sample] == paced[sample]).all())
 
     @cached_property
     def counter(self) -> Counter:

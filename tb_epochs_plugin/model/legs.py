@@ -37,7 +37,7 @@ def cut_into_legs(tracks: list[Track]) -> Legs:
     groups = by_key(sorted(tracks, key=lambda track: track.points.wall_time[0]))
     everything = [Series(tuple(group)) for group in groups.values()]
     lead = max(everything, key=_fitness_to_lead)
-    if len(lead.tracks) == 1 and not len(falls(lead.step)):
+    if lead.plain:
         return Legs([dict(groups)], lead.key, None)
     others = [s for s in everything if s is not lead and s.label.role != "histogram"]
     if len(drops := falls(lead.step)):

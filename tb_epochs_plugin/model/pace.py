@@ -70,7 +70,7 @@ def find_pace(everything: Sequence[Series], *, stairs: bool) -> Pace:
     """Return the pace. `stairs` says that batches were logged at their epoch's number."""
     series = _fastest(everything)
     step = series.step
-    drops = falls(step)
+    drops = falls(step[:0] if series.plain else step)
     if len(drops) and len(np.unique(step)) == len(step):  # only written out of order
         return Pace(series, np.maximum.accumulate(step))
     if len(drops):

@@ -98,6 +98,11 @@ class Series:
         """The index of each track's first point."""
         return np.cumsum([0, *self._lengths[:-1]])
 
+    @property
+    def plain(self) -> bool:
+        """Whether it is one track whose step never falls, as most are."""
+        return len(self.tracks) == 1 and not self.tracks[0].goes_back
+
     @cached_property
     def stride(self) -> int | None:
         """The rise of its step, if that is always the same. A single point has none."""

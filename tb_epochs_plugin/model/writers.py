@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from tb_epochs_plugin.conventions.labels import Array, Track
-from tb_epochs_plugin.model.series import by_key, falls, overlap, usual_gap
+from tb_epochs_plugin.model.series import by_key, overlap, usual_gap
 from tb_epochs_plugin.reading.snapshot import EventFile, Points
 
 _LONGEST_STRIDE = 10  # of a second counter; larger ones are checkpoints, evaluated out of order
@@ -80,7 +80,7 @@ def _mean(group: list[Track]) -> Track:
     with np.errstate(invalid="ignore", over="ignore"):
         np.add.at(total, which, value)
     mean = (total.T / counts).T
-    if any(len(falls(track.points.step)) for track in group):
+    if any(track.goes_back for track in group):
         as_written = np.argsort(first)
         first, mean = first[as_written], mean[as_written]
     points = Points(step[first], time[first], order[first], mean)
@@ -98,7 +98,7 @@ def _repeat_number(step: Array) -> Array:
 def part_counters(track: Track) -> list[Track]:
     """Part a track whose step zig-zags between two counters, each of which rises."""
     step = track.points.step
-    if track.evaluation is not None or not len(falls(step)):
+    if track.evaluation is not None or not track.goes_back:
         return [track]
     behind = step < np.maximum.accumulate(step)
     slow, fast = step[behind], step[~behind]
