@@ -12,10 +12,9 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.server import chromium
 from tests.browser.tab import FRAME
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 BUILT = shutil.ignore_patterns(".*_cache", ".git", ".venv*", "node_modules", "static", "*.egg-info")
 
 
@@ -34,7 +33,7 @@ def test_the_wheel_carries_the_tab_and_the_licences(wheel):
     assert {"index.js", "LICENSES.txt", "LICENSE", "py.typed"} <= names
 
 
-def test_the_installed_demo_opens_its_tab(wheel, tmp_path):
+def test_the_installed_demo_opens_its_tab(wheel, browser, tmp_path):
     venv.create(tmp_path, with_pip=True)
     scripts, clean = tmp_path / "bin", {k: v for k, v in os.environ.items() if k != "PYTHONPATH"}
     subprocess.run([scripts / "pip", "install", "--quiet", wheel], env=clean, check=True)
@@ -47,8 +46,7 @@ def test_the_installed_demo_opens_its_tab(wheel, tmp_path):
     ) as demo:
         try:
             url = next(m[0] for line in demo.stdout if (m := re.search(r"http\S+#epochs", line)))
-            with chromium() as browser:
-                page = browser.new_page()
+            with browser.new_page() as page:
                 page.goto(url)
                 tab = page.frame_locator(FRAME)
                 expect(tab.get_by_text("batch160-seed2").first).to_be_visible(timeout=60_000)
