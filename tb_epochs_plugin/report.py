@@ -13,10 +13,10 @@ from tb_epochs_plugin.model.training import Training
 from tb_epochs_plugin.terminal import printable
 from tb_epochs_plugin.views.best import BestRow, best_epochs
 from tb_epochs_plugin.views.epoch_values import streams_of
+from tb_epochs_plugin.views.export import POSITIONS
 from tb_epochs_plugin.views.metrics import Metric, metrics_of
 from tb_epochs_plugin.views.summary import missing
 
-_POSITIONS: tuple[Axis, ...] = ("epoch", "step", "samples")
 _MOST_METRICS = 4
 
 
@@ -83,7 +83,7 @@ def _training(training: Training, metrics: Sequence[Metric]) -> str:
     ]
     rows: dict[tuple[float, int], list[str]] = {}
     for column, stream in enumerate(streams):
-        places = [(stream.positions(axis), stream.estimated(axis)) for axis in _POSITIONS]
+        places = [(stream.positions(axis), stream.estimated(axis)) for axis in POSITIONS]
         key = (stream.tick if stream.epoch is None else stream.epoch).round(6)
         repeat = np.arange(len(key)) - np.searchsorted(key, key)
         for index, value in enumerate(stream.value.tolist()):
@@ -99,7 +99,7 @@ def _training(training: Training, metrics: Sequence[Metric]) -> str:
     if not rows:
         return text
     headers = [
-        *_POSITIONS,
+        *POSITIONS,
         *(f"{s.split} {s.metric}" + " (mean)" * bool(np.any(s.mean)) for s in streams),
     ]
     return f"{text}\n{_table([rows[key] for key in sorted(rows)], headers)}"
@@ -128,7 +128,7 @@ def _best(
             _number(row.value),
             *(
                 _number(row.at[a], count=a != "epoch", estimated=a in row.estimated)
-                for a in _POSITIONS
+                for a in POSITIONS
             ),
             *map(_number, (row.last, row.gap, *row.others)),
             ", ".join(_remarks(row)),
@@ -137,5 +137,5 @@ def _best(
     ]
     direction = "lowest" if best.lower_is_better else "highest"
     title = printable(f"Best epochs, by {direction} {best.split} {metric.name}")
-    headers = ["training", "best", *_POSITIONS, "last", "gap to train", *best.others, ""]
+    headers = ["training", "best", *POSITIONS, "last", "gap to train", *best.others, ""]
     return f"{title}\n{_table(rows, headers, 'left')}" if rows else f"{title}: no values yet."

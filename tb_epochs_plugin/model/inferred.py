@@ -100,5 +100,5 @@ def _unrelated(everything: Sequence[Series], named: list[Series], settings: Sett
     streams = []
     for series in everything:
         stream = placed.get(series) or stream_of(series, UNKNOWN, series.step)
-        streams.append(stream.take(np.argsort(stream.tick, kind="stable")))
+        streams.append(stream.in_order())
     return replace(training, streams=tuple(named_apart(streams)))

@@ -14,7 +14,7 @@ from tb_epochs_plugin.conventions.labels import Array, Track
 from tb_epochs_plugin.conventions.logger import LoggerFile
 from tb_epochs_plugin.model.logged_timeline import Stretch, as_told, timeline_of
 from tb_epochs_plugin.model.placing import named_apart, stream_of
-from tb_epochs_plugin.model.series import Series, by_key, falls, joined, usual_gap
+from tb_epochs_plugin.model.series import Series, by_key, joined, usual_gap
 from tb_epochs_plugin.model.timeline import Timeline
 from tb_epochs_plugin.model.training import Stream, Training
 
@@ -123,8 +123,7 @@ def _streams(
             stream = replace(stream, tick=_epochs_without_steps(series, line, timeline, visits))
         elif series.label.rate == "epoch":
             stream = _at_epoch_ends(stream, series, line)
-        tick = stream.tick
-        streams.append(stream.take(np.argsort(tick, kind="stable")) if len(falls(tick)) else stream)
+        streams.append(stream.in_order())
     return named_apart(streams)
 
 

@@ -64,10 +64,8 @@ class Placing:
             stream = stream_of(one.series, UNKNOWN, one.series.step)
         if one.pace.rough and self._ramp and (self._ramp(stream.tick).round(6) % 1).any():
             stream = replace(stream, guessed=stream.guessed | {"epoch", "samples"})
-        in_order = stream.tick is one.series.step and one.series.plain
-        if not in_order and len(falls(stream.tick)):
-            return stream.take(np.argsort(stream.tick, kind="stable"))
-        return stream
+        known_to_rise = stream.tick is one.series.step and one.series.plain
+        return stream if known_to_rise else stream.in_order()
 
     def _at_steps(self, one: Counted) -> Stream:
         label, tick = one.series.label, one.tick

@@ -70,7 +70,7 @@ def _resume(history: History, leg: Leg, legs: Legs) -> bool:
     old, new = history.tracks[legs.lead], leg[legs.lead][0]
     first = _first_step(new)
     goes_back = first <= old[-1].points.step[-1]
-    cycles = len(falls(old[-1].points.step)) + len(falls(new.points.step)) > 0
+    cycles = old[-1].goes_back or new.goes_back
     if not goes_back and not cycles:
         # With rarely logged batches, only the evaluations may show that work is done again.
         evaluations = {key: own for key, own in leg.items() if own[0].label.held_out}
@@ -134,7 +134,7 @@ def _redone(old: list[Track] | None, new: list[Track], same_counter: bool) -> bo
     last = old[-1].points.step
     # Its only point may be done again too, unless counters began anew.
     own_start = min(start, 1) if same_counter and start == last[-1] else start
-    return bool(own_start < first <= last[-1]) and not len(falls(last))
+    return bool(own_start < first <= last[-1]) and not old[-1].goes_back
 
 
 def _abandon(history: History, leg: Leg, lead_key: Key, cut: int, *, same_counter: bool) -> None:

@@ -97,7 +97,7 @@ def _with_given_epochs(
 ) -> Timeline:
     proven = timeline.source in ("inferred", "given")
     given = settings.all
-    if proven and not (settings.own.steps_per_epoch or epoch_steps(settings.own)):
+    if proven and not epoch_steps(settings.own):
         return timeline
     samples, steps = timeline.ramps.get("samples"), epoch_steps(given)
     if given.step_counts == "samples":

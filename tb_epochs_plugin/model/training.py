@@ -12,6 +12,7 @@ import numpy as np
 from tb_epochs_plugin.conventions.labels import Array, Role
 from tb_epochs_plugin.conventions.vocabulary import TRAIN, Per
 from tb_epochs_plugin.model.given import Given
+from tb_epochs_plugin.model.series import falls
 from tb_epochs_plugin.model.timeline import Axis, Timeline
 
 EVERY = slice(None)
@@ -89,6 +90,10 @@ class Stream:
         columns = {k: v[index] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
         return replace(self, origins=origins, **columns)  # type: ignore[arg-type]
 
+    def in_order(self) -> Stream:
+        """Return the stream by rising tick. Points of one tick keep their order."""
+        return self.take(np.argsort(self.tick, kind="stable")) if len(falls(self.tick)) else self
+
     def together_with(self, other: Stream) -> Stream:
         """Return the points of both, which stand on the same timeline, in order."""
 
@@ -115,7 +120,7 @@ class Stream:
             mean=both(self.mean, other.mean),
             weight=None,
         )
-        return whole.take(np.argsort(whole.tick, kind="stable"))
+        return whole.in_order()
 
 
 def origins_of(stretches: Iterable[tuple[int, str, str]]) -> tuple[Origin, ...]:

@@ -23,9 +23,9 @@ COLUMNS = (
     *("kind", "source", "estimated", "run", "tag"),
 )
 _NUMBERS = COLUMNS[3:8]
-_POSITIONS: tuple[Axis, ...] = ("epoch", "step", "samples")
+POSITIONS: tuple[Axis, ...] = ("epoch", "step", "samples")
 _ESTIMATED = np.array(
-    [" ".join(a for bit, a in enumerate(_POSITIONS) if code >> bit & 1) for code in range(8)],
+    [" ".join(a for bit, a in enumerate(POSITIONS) if code >> bit & 1) for code in range(8)],
     object,
 )
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -55,12 +55,12 @@ class Rows:
             "kind": np.array(kinds, object)[np.broadcast_to(stream.mean, len(stream))[index] * 1],
             "source": stream.timeline.source,
             "estimated": _ESTIMATED[
-                sum(stream.estimated(a, index) << bit for bit, a in enumerate(_POSITIONS))
+                sum(stream.estimated(a, index) << bit for bit, a in enumerate(POSITIONS))
             ],
             "run": np.array([o.run for o in stream.origins], object)[origin],
             "tag": np.array([o.tag for o in stream.origins], object)[origin],
         }
-        for axis in _POSITIONS:
+        for axis in POSITIONS:
             known = stream.positions(axis, index)
             found[axis] = np.full(len(index), np.nan) if known is None else known
         return {
@@ -127,7 +127,7 @@ def _cells(name: str, column: Array) -> Iterable[object]:
         texts = column.tolist()
         safe = {text: inert(text) for text in set(texts)}
         return map(safe.__getitem__, texts)
-    if name in _POSITIONS and np.isnan(column[0]):
+    if name in POSITIONS and np.isnan(column[0]):
         return [""] * len(column)
     if name in ("step", "samples"):
         return map(int, column.tolist())
