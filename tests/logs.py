@@ -7,7 +7,7 @@ import google_crc32c
 from tensorboard.compat.proto.event_pb2 import Event
 
 from tb_epochs_plugin.api.load import read
-from tb_epochs_plugin.logger import summaries
+from tb_epochs_plugin.logger.events import summaries
 from tb_epochs_plugin.records import Mark
 from tb_epochs_plugin.settings.given import Given
 from tb_epochs_plugin.views.epoch_values import streams_of

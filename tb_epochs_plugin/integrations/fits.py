@@ -12,10 +12,10 @@ from weakref import WeakValueDictionary
 from tb_epochs_plugin.conventions.vocabulary import TRAIN
 from tb_epochs_plugin.integrations.guard import Guarded
 from tb_epochs_plugin.logger import EpochLogger, Every
-from tb_epochs_plugin.logger.batch import Batch, Contents, Ends
-from tb_epochs_plugin.logger.hparams import flattened
+from tb_epochs_plugin.logger.calls.batch import Batch, Contents, Ends
+from tb_epochs_plugin.logger.events.hparams import flattened
+from tb_epochs_plugin.logger.files.location import Location
 from tb_epochs_plugin.logger.progress import count
-from tb_epochs_plugin.logger.store import Store
 
 OPTIONS = ("hparams", "every", "eval_batches", "console")
 
@@ -46,7 +46,7 @@ class Callback(Guarded):
         if not isinstance(every := options.get("every", 1), Every):
             count("every", every, least=1)
         self._logdir = os.fspath(logdir)
-        Store.at(self._logdir)  # refuses a URL that has no driver
+        Location.at(self._logdir)  # refuses a URL that has no driver
         self._options = {**options, "hparams": flattened(options.get("hparams"))}
         self._log: FitLogger | None = None  # None outside a fit, and where nothing is logged
 
@@ -60,7 +60,7 @@ class Callback(Guarded):
         Some trainers call no hook after an exception, and a notebook keeps the failed fit's logger
         alive. It is closed here, since one thread runs one fit at a time.
         """
-        key = (threading.get_ident(), Store.at(self._logdir).name)
+        key = (threading.get_ident(), Location.at(self._logdir).name)
         if earlier := _loggers.get(key):
             earlier.abort()
         options = {**self._options, "hparams": {**flattened(hparams), **self._options["hparams"]}}

@@ -9,8 +9,9 @@ from typing import Any, ClassVar
 from tb_epochs_plugin.integrations import fits
 from tb_epochs_plugin.integrations.guard import guarded
 from tb_epochs_plugin.integrations.keras_model import RunningMeans, Updates, evaluate, hparams_of
-from tb_epochs_plugin.logger import Weighted, directory
+from tb_epochs_plugin.logger import Weighted
 from tb_epochs_plugin.logger.progress import count
+from tb_epochs_plugin.logger.recording import earlier_attempts
 
 VAL = "val"
 Logs = dict[str, Any] | None
@@ -165,7 +166,7 @@ class KerasHooks(fits.Callback):
         resume = None
         if epoch:
             # A Keras checkpoint has no room for a callback's state, so the log must tell it.
-            resume = directory.state_after(self._logdir, epoch, updates.done)
+            resume = earlier_attempts.state_after(self._logdir, epoch, updates.done)
             resume = resume or {"epoch": epoch, "step": updates.done or epoch * (steps or 0)}
         self._open(
             hparams_of(self.model),

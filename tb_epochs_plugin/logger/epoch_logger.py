@@ -11,16 +11,16 @@ from functools import partial
 from typing import Any
 
 from tb_epochs_plugin.conventions.vocabulary import TRAIN
-from tb_epochs_plugin.logger.backlog import Backlog
-from tb_epochs_plugin.logger.batch import Batch, Ends
+from tb_epochs_plugin.logger.calls.backlog import Backlog
+from tb_epochs_plugin.logger.calls.batch import Batch, Ends
+from tb_epochs_plugin.logger.calls.ranks import sink_for_rank
+from tb_epochs_plugin.logger.events.hparams import flattened
 from tb_epochs_plugin.logger.every import Every
-from tb_epochs_plugin.logger.hparams import flattened
+from tb_epochs_plugin.logger.files.location import Location
 from tb_epochs_plugin.logger.messages import Messages
 from tb_epochs_plugin.logger.progress import Plan, count, epoch_count
-from tb_epochs_plugin.logger.ranks import sink_for_rank
-from tb_epochs_plugin.logger.recorder import DEV, Options, Recorder
-from tb_epochs_plugin.logger.state import resumed
-from tb_epochs_plugin.logger.store import Store
+from tb_epochs_plugin.logger.recording.recorder import DEV, Options, Recorder
+from tb_epochs_plugin.logger.recording.state import resumed
 from tb_epochs_plugin.logger.values import Metrics
 
 _COUNT_RULES = (
@@ -64,7 +64,7 @@ class EpochLogger:
         console: bool = False,
         distributed: bool = False,
     ) -> None:
-        store = Store.at(logdir)
+        location = Location.at(logdir)
         plan = _plan(epochs, sub_epochs, dataset_size, steps_per_epoch)
         every = every if isinstance(every, Every) else Every(steps=count("every", every, least=1))
         options = Options(every, eval_batches, console, flattened(hparams))
@@ -78,12 +78,12 @@ class EpochLogger:
         self._accumulating = bool(state.update.sums or state.update_samples or state.update_tokens)
         progress = replace(state.progress, epoch=self._epoch)
         messages = Messages()
-        open_recorder = partial(Recorder, store, state, plan, options, messages)
+        open_recorder = partial(Recorder, location, state, plan, options, messages)
         sink = sink_for_rank(progress, open_recorder, messages) if distributed else open_recorder()
         self._backlog = Backlog(sink, messages)
         self._close = self._backlog.close
         weakref.finalize(self, self._close)
-        if not store.local:
+        if not location.local:
             # fsspec's drivers need thread pools, which Python ends before it runs `atexit`.
             threading._register_atexit(self._backlog.save)  # type: ignore[attr-defined]
 

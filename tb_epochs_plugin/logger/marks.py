@@ -8,7 +8,7 @@ from typing import Any
 from weakref import WeakSet
 
 from tb_epochs_plugin import records
-from tb_epochs_plugin.logger import summaries
+from tb_epochs_plugin.logger.events import summaries
 from tb_epochs_plugin.logger.messages import log
 from tb_epochs_plugin.logger.progress import count, epoch_count
 

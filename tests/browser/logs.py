@@ -7,7 +7,7 @@ from pathlib import Path
 from tensorboard.compat.proto.event_pb2 import Event
 
 from tb_epochs_plugin import EpochLogger
-from tb_epochs_plugin.logger.framing import frame
+from tb_epochs_plugin.logger.events.framing import frame
 
 EPOCHS, BATCHES, BATCH_SIZE = 50, 4, 10_000
 WINNER = 3

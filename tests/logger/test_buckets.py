@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tb_epochs_plugin import EpochLogger
-from tb_epochs_plugin.logger import store, uploads
+from tb_epochs_plugin.logger.files import location, uploads
 from tests.logger.stored import shown
 from tests.reading.test_object_store import bucket, client  # noqa: F401 (fixtures)
 
@@ -61,7 +61,7 @@ def test_an_outage_warns_once_and_loses_nothing(url, monkeypatch, caplog):
 
     with EpochLogger(url) as log:
         with monkeypatch.context() as outage:
-            outage.setattr(store.Store, "create", refuse)
+            outage.setattr(location.Location, "create", refuse)
             for step in (1, 2):
                 log.step({"loss": step})
                 log.state_dict()
@@ -71,14 +71,14 @@ def test_an_outage_warns_once_and_loses_nothing(url, monkeypatch, caplog):
 
 
 def test_steps_and_epochs_do_not_wait_for_an_upload(url, monkeypatch):
-    released, create, waits = threading.Event(), store.Store.create, []
+    released, create, waits = threading.Event(), location.Location.create, []
 
     def slow(*arguments):
         waits.append(released.wait(60))
         create(*arguments)
 
     with EpochLogger(url) as log:
-        monkeypatch.setattr(store.Store, "create", slow)
+        monkeypatch.setattr(location.Location, "create", slow)
         for epoch in range(3):
             log.step({"loss": epoch})
             log.end_epoch()
@@ -94,7 +94,7 @@ class Mount:
         self.logdir, self.uploaded = root / "my bucket" / "exp", 0
         point = str(self.logdir.parent).replace(" ", r"\040")
         (root / "mounts").write_text(f"/dev/sda / ext4 rw 0 0\nbucket {point} {kind} rw 0 0\n")
-        monkeypatch.setattr(store, "MOUNTS", root / "mounts")
+        monkeypatch.setattr(location, "MOUNTS", root / "mounts")
         plain_open = Path.open
 
         def bucket_open(path, mode="r", *arguments, **named):

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from tb_epochs_plugin import EpochLogger
-from tb_epochs_plugin.logger import backlog
+from tb_epochs_plugin.logger.calls import backlog
 from tests.logger.stored import counts, epoch_ends, scalars, shown
 
 

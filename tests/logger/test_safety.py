@@ -15,8 +15,9 @@ from pathlib import Path
 import pytest
 
 from tb_epochs_plugin import EpochLogger
-from tb_epochs_plugin.logger import backlog, disk
-from tb_epochs_plugin.logger.recorder import Recorder
+from tb_epochs_plugin.logger.calls import backlog
+from tb_epochs_plugin.logger.files import writer
+from tb_epochs_plugin.logger.recording.recorder import Recorder
 from tests.logger.stored import epoch_ends, scalars, shown
 
 ROOT = Path(__file__).parents[2]
@@ -164,7 +165,7 @@ def test_a_second_fault_warns_again_and_closing_says_what_was_lost(tmp_path, cap
 
 
 def test_a_long_outage_costs_batch_values_and_the_log_goes_on(tmp_path, caplog, monkeypatch):
-    monkeypatch.setattr(disk, "MAX_UNWRITTEN", 5000)
+    monkeypatch.setattr(writer, "MAX_UNWRITTEN", 5000)
     with EpochLogger(tmp_path) as log:
         with disk_full_at(0):
             run_epochs(log, 6)
@@ -180,7 +181,7 @@ def test_a_long_outage_costs_batch_values_and_the_log_goes_on(tmp_path, caplog, 
 
 
 def test_an_endless_outage_holds_a_bounded_number_of_bytes(tmp_path, caplog, monkeypatch):
-    monkeypatch.setattr(disk, "MAX_UNWRITTEN", 5000)
+    monkeypatch.setattr(writer, "MAX_UNWRITTEN", 5000)
     with EpochLogger(tmp_path) as log:
         with disk_full_at(0):
             run_epochs(log, 100)

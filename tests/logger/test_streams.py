@@ -5,7 +5,9 @@ from itertools import pairwise
 import pytest
 
 from tb_epochs_plugin import EpochLogger, records
-from tb_epochs_plugin.logger import Every, Last, PerSample, Weighted, batch, recorder
+from tb_epochs_plugin.logger import Every, Last, PerSample, Weighted
+from tb_epochs_plugin.logger.calls import batch
+from tb_epochs_plugin.logger.recording import recorder
 from tests.logger.stored import counts, epoch_ends, events, mapping, scalars, shown, tags, values
 
 

@@ -24,8 +24,8 @@ from tb_epochs_plugin.logger import (
     backlog,
     batch,
 )
-from tb_epochs_plugin.logger.arrays import Pending, capture
-from tb_epochs_plugin.logger.sketch import MAX_BUCKETS, Sketch
+from tb_epochs_plugin.logger.numbers.arrays import Pending, capture
+from tb_epochs_plugin.logger.numbers.sketch import MAX_BUCKETS, Sketch
 from tests.logger.stored import counts, epoch_ends, scalars, tags, values
 
 

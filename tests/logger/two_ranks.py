@@ -9,7 +9,8 @@ import torch
 from torch import distributed
 
 from tb_epochs_plugin import EpochLogger
-from tb_epochs_plugin.logger import PerSample, ranks
+from tb_epochs_plugin.logger import PerSample
+from tb_epochs_plugin.logger.calls import ranks
 
 
 def train(log, rank, steps):

@@ -7,19 +7,19 @@ from time import perf_counter
 from typing import Any
 
 from tb_epochs_plugin.conventions.vocabulary import TRAIN
-from tb_epochs_plugin.logger import summaries
-from tb_epochs_plugin.logger.attempt import Attempt
-from tb_epochs_plugin.logger.batch import Batch, Ends
-from tb_epochs_plugin.logger.console import epoch_table
-from tb_epochs_plugin.logger.counting import count_epochs, take_back
+from tb_epochs_plugin.logger.calls.batch import Batch, Ends
+from tb_epochs_plugin.logger.events import summaries
+from tb_epochs_plugin.logger.events.hparams import Hparams
 from tb_epochs_plugin.logger.every import Every
-from tb_epochs_plugin.logger.hparams import Hparams
-from tb_epochs_plugin.logger.means import Means
+from tb_epochs_plugin.logger.files.location import Location
 from tb_epochs_plugin.logger.messages import Messages
 from tb_epochs_plugin.logger.progress import Plan
-from tb_epochs_plugin.logger.state import State
-from tb_epochs_plugin.logger.steps import Steps
-from tb_epochs_plugin.logger.store import Store
+from tb_epochs_plugin.logger.recording.attempt import Attempt
+from tb_epochs_plugin.logger.recording.console import epoch_table
+from tb_epochs_plugin.logger.recording.counting import count_epochs, take_back
+from tb_epochs_plugin.logger.recording.means import Means
+from tb_epochs_plugin.logger.recording.state import State
+from tb_epochs_plugin.logger.recording.steps import Steps
 from tb_epochs_plugin.records import BATCH_PREFIX, EPOCH_PREFIX, STEP_TAG, EpochEnd
 
 DEV = "dev"
@@ -42,14 +42,14 @@ class Recorder:
     waits_for_ranks = False
 
     def __init__(
-        self, store: Store, state: State, plan: Plan, options: Options, messages: Messages
+        self, location: Location, state: State, plan: Plan, options: Options, messages: Messages
     ) -> None:
         self._messages = messages
         self._state = state
         self._progress = state.progress
         self._options = options
         self._plan = plan
-        self._attempt = Attempt(store, state, plan, options.hparams, messages)
+        self._attempt = Attempt(location, state, plan, options.hparams, messages)
         self._steps = Steps(self._attempt, options.every, state.progress)
         self._clock = perf_counter()  # of the latest call
         self._evaluated: dict[str, dict[str, float]] = {}  # since the last step, for the console
@@ -84,7 +84,7 @@ class Recorder:
                 self._end_epoch_by_count()
 
     def flush(self, *, wait: bool = False) -> None:
-        self._attempt.disk.flush(wait=wait)
+        self._attempt.writer.flush(wait=wait)
 
     def state_dict(self) -> dict[str, Any]:
         self._steps.release()
@@ -237,7 +237,7 @@ class Recorder:
         epoch = progress.epoch / state.sub_epochs
         end = EpochEnd(epoch, progress.step, progress.samples, last is None, progress.tokens)
         self._attempt.end_epoch(end)
-        self._attempt.disk.flush(ends_epoch=True)
+        self._attempt.writer.flush(ends_epoch=True)
         if self._options.console:
             self._messages.print(epoch_table(end, {TRAIN: values, **self._evaluated}))
         self._evaluated.clear()

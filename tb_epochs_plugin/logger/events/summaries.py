@@ -9,8 +9,8 @@ import numpy as np
 from tensorboard.compat.proto import summary_pb2, types_pb2
 
 from tb_epochs_plugin import records
-from tb_epochs_plugin.logger.arrays import read_now
-from tb_epochs_plugin.logger.sketch import Sketch
+from tb_epochs_plugin.logger.numbers.arrays import read_now
+from tb_epochs_plugin.logger.numbers.sketch import Sketch
 
 Value: TypeAlias = Any  # a summary_pb2.Summary.Value
 _CHANNELS = (1, 3, 4)

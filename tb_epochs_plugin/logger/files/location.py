@@ -18,7 +18,7 @@ _BUCKET_MOUNT = re.compile(r"gcsfuse|fuse(\.(gcsfuse|s3fs|rclone|goofys|geesefs|
 
 
 @dataclass(frozen=True)
-class Store:
+class Location:
     """A training's directory."""
 
     name: str  # for messages
@@ -28,12 +28,12 @@ class Store:
     is_bucket: bool  # it cannot append to a file, or only by uploading all of it again
 
     @staticmethod
-    def at(logdir: str | os.PathLike[str]) -> Store:
+    def at(logdir: str | os.PathLike[str]) -> Location:
         if "://" in (url := os.fspath(logdir)):
             files, root = fsspec.core.url_to_fs(url)
-            return Store(url, files, root.rstrip("/"), None, is_bucket=True)
+            return Location(url, files, root.rstrip("/"), None, is_bucket=True)
         path = Path(logdir).expanduser().absolute()
-        return Store(str(path), fsspec.filesystem("file"), path.as_posix(), path, _mounted(path))
+        return Location(str(path), fsspec.filesystem("file"), path.as_posix(), path, _mounted(path))
 
     def event_files(self, runs: re.Pattern[str]) -> Iterator[tuple[str, str]]:
         """Yield the run and the path of each event file in the runs that match, sorted."""

@@ -15,10 +15,10 @@ from tensorboard.compat.proto import event_pb2
 
 from tb_epochs_plugin import records
 from tb_epochs_plugin.conventions.vocabulary import TRAIN
-from tb_epochs_plugin.logger.framing import events_in
+from tb_epochs_plugin.logger.events.framing import events_in
+from tb_epochs_plugin.logger.files.location import Location
 from tb_epochs_plugin.logger.progress import Progress
-from tb_epochs_plugin.logger.state import State
-from tb_epochs_plugin.logger.store import Store
+from tb_epochs_plugin.logger.recording.state import State
 
 _MAX_NAME_BYTES = 200
 _OPENING_EVENTS = 2  # the file's version and the Start record
@@ -40,13 +40,13 @@ class Place:
         return records.numbered(name, self.number)
 
 
-def next_place(store: Store, state: State) -> Place:
+def next_place(location: Location, state: State) -> Place:
     """Return the runs that hold the training of `state`, or else the first that are free."""
-    taken = _train_files(store)
+    taken = _train_files(location)
     parent = state.attempt or 0
     for number, paths in taken.items() if state.attempt else ():
         # An attempt's parts all say the same, and on a bucket there may be thousands.
-        starts = _starts(store, {_named_attempt(path) or path: path for path in paths}.values())
+        starts = _starts(location, {_named_attempt(path) or path: path for path in paths}.values())
         if attempts := [start.attempt for start in starts if start.training == state.training]:
             # A file whose Start was lost to a crash still tells its attempt by its name.
             return Place(number, max(parent, *attempts, *map(_named_attempt, paths)) + 1)
@@ -64,11 +64,11 @@ def state_after(logdir: str | os.PathLike[str], epoch: int, step: int) -> dict[s
 
     This serves trainers whose checkpoints have no room for the logger's state.
     """
-    store = Store.at(logdir)
+    location = Location.at(logdir)
     found = [
         (start, wall_time, end)
-        for _, paths in sorted(_train_files(store).items(), reverse=True)
-        for start, wall_time, end in _epoch_ends(store, paths)
+        for _, paths in sorted(_train_files(location).items(), reverse=True)
+        for start, wall_time, end in _epoch_ends(location, paths)
         if end.epoch == epoch and not end.counted
     ]
     if not found:
@@ -81,14 +81,14 @@ def state_after(logdir: str | os.PathLike[str], epoch: int, step: int) -> dict[s
         progress=Progress(epoch, end.step, end.samples, end.step, end.samples, tokens=end.tokens),
         counts_samples=end.samples > 0,
         ends_epochs=True,
-        eval_batches=_eval_batches(store, start.training, end.step),
+        eval_batches=_eval_batches(location, start.training, end.step),
     ).to_dict()
 
 
-def _train_files(store: Store) -> dict[int, list[str]]:
+def _train_files(location: Location) -> dict[int, list[str]]:
     """Return the event files of each train run, whoever wrote them, by the training's number."""
     found: dict[int, list[str]] = {}
-    for run, path in store.event_files(_TRAIN_RUNS):
+    for run, path in location.event_files(_TRAIN_RUNS):
         found.setdefault(records.number_of(run), []).append(path)
     return found
 
@@ -98,58 +98,60 @@ def _named_attempt(path: str) -> int:
     return int(match[1]) if match else 0
 
 
-def _starts(store: Store, paths: Iterable[str]) -> dict[records.Start, list[str]]:
+def _starts(location: Location, paths: Iterable[str]) -> dict[records.Start, list[str]]:
     """Return the files by the record that opens them, whatever their part."""
     found: dict[records.Start, list[str]] = {}
     for path in paths:
-        for _, record in _records(store, path, _OPENING_EVENTS):
+        for _, record in _records(location, path, _OPENING_EVENTS):
             if isinstance(record, records.Start):
                 found.setdefault(replace(record, part=1), []).append(path)
     return found
 
 
 def _records(
-    store: Store, path: str, limit: int | None = None
+    location: Location, path: str, limit: int | None = None
 ) -> Iterator[tuple[float, records.Record]]:
-    for event in _events_with(records.RECORD_TAG, store, path, limit):
+    for event in _events_with(records.RECORD_TAG, location, path, limit):
         for value in event.summary.value:
             if value.tag == records.RECORD_TAG:
                 with suppress(records.RecordError):
                     yield event.wall_time, records.decode(value.tensor.string_val[0])
 
 
-def _events_with(tag: str, store: Store, path: str, limit: int | None = None) -> Iterator[Any]:
+def _events_with(
+    tag: str, location: Location, path: str, limit: int | None = None
+) -> Iterator[Any]:
     needle = tag.encode()
-    with suppress(OSError), store.files.open(path, "rb") as file:
+    with suppress(OSError), location.files.open(path, "rb") as file:
         for event in islice(events_in(file), limit):
             if needle in event:
                 yield event_pb2.Event.FromString(event)
 
 
 def _epoch_ends(
-    store: Store, paths: list[str]
+    location: Location, paths: list[str]
 ) -> Iterator[tuple[records.Start, float, records.EpochEnd]]:
     """Yield the ends of epochs that no resume abandoned, from the last attempt back."""
-    attempts = {start.attempt: (start, parts) for start, parts in _starts(store, paths).items()}
+    attempts = {start.attempt: (start, parts) for start, parts in _starts(location, paths).items()}
     attempt: int | None = max(attempts, default=None)
     until: float | None = None
     while attempt is not None and attempt in attempts:
         start, parts = attempts.pop(attempt)
-        for wall_time, end in (found for path in parts for found in _records(store, path)):
+        for wall_time, end in (found for path in parts for found in _records(location, path)):
             if isinstance(end, records.EpochEnd) and (until is None or wall_time <= until):
                 yield start, wall_time, end
         attempt, until = start.parent, start.parent_time
 
 
-def _eval_batches(store: Store, training: str, step: int) -> dict[str, int]:
+def _eval_batches(location: Location, training: str, step: int) -> dict[str, int]:
     """Return how many batches each held-out split had written by the training's `step`."""
     counts = {}
     held_out = (
-        path for run, path in store.event_files(_ALL_RUNS) if not _TRAIN_RUNS.fullmatch(run)
+        path for run, path in location.event_files(_ALL_RUNS) if not _TRAIN_RUNS.fullmatch(run)
     )
-    for start, paths in _starts(store, held_out).items():
+    for start, paths in _starts(location, held_out).items():
         for path in paths if start.training == training else ():
-            for event in _events_with(records.STEP_TAG, store, path):
+            for event in _events_with(records.STEP_TAG, location, path):
                 is_batch = event.summary.value[0].tag.startswith(records.BATCH_PREFIX)
                 if is_batch and event.summary.value[-1].tensor.int64_val[0] <= step:
                     counts[start.split] = event.step

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import filelock
 
+from tb_epochs_plugin.logger.files.location import Location
+from tb_epochs_plugin.logger.files.uploads import Uploads
 from tb_epochs_plugin.logger.messages import Messages
 from tb_epochs_plugin.logger.progress import Progress
-from tb_epochs_plugin.logger.store import Store
-from tb_epochs_plugin.logger.uploads import Uploads
 
 LOCK_FILE = ".epochs.lock"
 MAX_UNWRITTEN = 32 << 20  # past it, batch values are dropped; past twice as much, everything
@@ -38,7 +38,7 @@ class Run:
         return bool(self.waiting) or not self.parts
 
 
-class Disk:
+class Writer:
     """Holds the directory's lock, and writes its runs.
 
     Bytes that cannot be written wait in memory for the next flush. A file is open only during a
@@ -46,19 +46,19 @@ class Disk:
     and a file that was deleted is noticed.
     """
 
-    def __init__(self, store: Store, progress: Progress, messages: Messages) -> None:
-        self._store = store
+    def __init__(self, location: Location, progress: Progress, messages: Messages) -> None:
+        self._location = location
         self._progress = progress
         self._messages = messages
         self._runs: list[Run] = []
-        self._appends = not store.is_bucket
+        self._appends = not location.is_bucket
         self._uploads: Uploads | None = None
-        self._is_made = store.local is None  # whether the directory has ever been there
+        self._is_made = location.local is None  # whether the directory has ever been there
         self._error: Exception | None = None  # of the latest flush
         self._crowding = 0  # how many times MAX_UNWRITTEN wait
         self._dropped: dict[str, list[int]] = {}  # the first and last step, by kind of value
         self._removed: dict[str, int] = {}  # the step up to which a run's file was deleted
-        self._lock = self._locked(store.local) if store.local else None
+        self._lock = self._locked(location.local) if location.local else None
 
     def open(self, name: str, opening: Callable[[int], tuple[str, bytes]]) -> Run:
         self._runs.append(Run(name, opening, self._progress.step))
@@ -74,14 +74,16 @@ class Disk:
             self._messages.warn(
                 "The log in %s has waited too long for its disk. From step %d, %s are lost until "
                 "it can be written.",
-                *(self._store.name, step, kind),
+                *(self._location.name, step, kind),
             )
         self._dropped.setdefault(kind, [step, step])[1] = step
 
     def begin(self) -> None:
         """Make the first files. A bucket that is not there or not ours is a wrong argument."""
         self._write()
-        if not self._store.local and isinstance(self._error, FileNotFoundError | PermissionError):
+        if not self._location.local and isinstance(
+            self._error, FileNotFoundError | PermissionError
+        ):
             raise self._error
 
     def flush(self, *, ends_epoch: bool = False, wait: bool = False) -> None:
@@ -112,7 +114,7 @@ class Disk:
         losses += [f"{run.name} since step {run.step:,}" for run in unwritten if run.waiting]
         losses += [f"{name} up to step {at:,} (deleted)" for name, at in self._removed.items()]
         if losses:
-            self._messages.warn("The log in %s lacks %s.", self._store.name, "; ".join(losses))
+            self._messages.warn("The log in %s lacks %s.", self._location.name, "; ".join(losses))
         if self._lock:
             with suppress(OSError):
                 self._lock.release()
@@ -124,7 +126,7 @@ class Disk:
         except OSError as error:
             if error.errno in _WRONG_PATH:
                 raise
-        if self._store.is_bucket:
+        if self._location.is_bucket:
             return None
         # A soft lock would outlive a writer that is killed.
         lock = filelock.FileLock(
@@ -184,12 +186,12 @@ class Disk:
             self._appends = False
 
     def _add_part(self, run: Run, data: bytes) -> None:
-        local = self._store.local
+        local = self._location.local
         if local and not self._is_made:
             local.mkdir(parents=True, exist_ok=True)
             self._is_made = True
         name, opening = run.opening(run.parts + 1)
-        self._store.create(run.name, name, opening + data)
+        self._location.create(run.name, name, opening + data)
         run.parts += 1
         run.path, run.size = local and local / run.name / name, len(opening) + len(data)
 
@@ -197,6 +199,6 @@ class Disk:
         """Warn once for each time that writing begins to fail."""
         if error and not self._error:
             self._messages.warn(
-                "Cannot write the log in %s (%s). Training goes on.", self._store.name, error
+                "Cannot write the log in %s (%s). Training goes on.", self._location.name, error
             )
         self._error = error

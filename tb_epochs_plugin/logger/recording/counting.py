@@ -6,7 +6,7 @@ from copy import deepcopy
 from dataclasses import replace
 
 from tb_epochs_plugin.logger.progress import Plan
-from tb_epochs_plugin.logger.state import State, Uncounted
+from tb_epochs_plugin.logger.recording.state import State, Uncounted
 
 
 def count_epochs(state: State, plan: Plan) -> int:

@@ -8,9 +8,9 @@ from copy import deepcopy
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from tb_epochs_plugin.logger.means import Means
+from tb_epochs_plugin.logger.numbers.sketch import Sketch
 from tb_epochs_plugin.logger.progress import Progress, count, epoch_count
-from tb_epochs_plugin.logger.sketch import Sketch
+from tb_epochs_plugin.logger.recording.means import Means
 
 VERSION = 2
 _COUNTS = ("samples", "tokens")

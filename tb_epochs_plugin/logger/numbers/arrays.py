@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tb_epochs_plugin.logger import mps
+from tb_epochs_plugin.logger.numbers import mps
 
 Array = NDArray[np.float64]  # it keeps the mask of a masked array
 

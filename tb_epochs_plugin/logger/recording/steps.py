@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from tb_epochs_plugin.conventions.vocabulary import TRAIN
-from tb_epochs_plugin.logger.attempt import Attempt
 from tb_epochs_plugin.logger.every import Every, Schedule
 from tb_epochs_plugin.logger.progress import Progress, speeds
+from tb_epochs_plugin.logger.recording.attempt import Attempt
 from tb_epochs_plugin.records import BATCH_PREFIX, SAMPLES_TAG, TOKENS_TAG
 
 SPEED_SECONDS = 1.0  # a speed is measured over at least this much training time

@@ -17,8 +17,8 @@ from contextlib import suppress
 from typing import Any
 
 from tb_epochs_plugin.conventions.vocabulary import TRAIN
-from tb_epochs_plugin.logger.backlog import Sink
-from tb_epochs_plugin.logger.batch import Batch, Ends
+from tb_epochs_plugin.logger.calls.backlog import Sink
+from tb_epochs_plugin.logger.calls.batch import Batch, Ends
 from tb_epochs_plugin.logger.messages import Messages
 from tb_epochs_plugin.logger.progress import Progress
 

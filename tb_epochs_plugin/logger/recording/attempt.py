@@ -12,14 +12,15 @@ from tensorboard.compat.proto import event_pb2
 
 from tb_epochs_plugin import records
 from tb_epochs_plugin.conventions.vocabulary import TRAIN
-from tb_epochs_plugin.logger import directory, summaries
-from tb_epochs_plugin.logger.disk import Disk, Run
-from tb_epochs_plugin.logger.framing import frame
-from tb_epochs_plugin.logger.hparams import Hparams, session_start
+from tb_epochs_plugin.logger.events import summaries
+from tb_epochs_plugin.logger.events.framing import frame
+from tb_epochs_plugin.logger.events.hparams import Hparams, session_start
+from tb_epochs_plugin.logger.files.location import Location
+from tb_epochs_plugin.logger.files.writer import Run, Writer
 from tb_epochs_plugin.logger.messages import Messages
 from tb_epochs_plugin.logger.progress import Plan
-from tb_epochs_plugin.logger.state import State
-from tb_epochs_plugin.logger.store import Store
+from tb_epochs_plugin.logger.recording import earlier_attempts
+from tb_epochs_plugin.logger.recording.state import State
 
 _TICK = 1e-6  # several times the spacing of float64 at today's wall times
 
@@ -28,10 +29,10 @@ class Attempt:
     """Writes events, each with a later wall time than the one before, whatever its split."""
 
     def __init__(
-        self, store: Store, state: State, plan: Plan, hparams: Hparams, messages: Messages
+        self, location: Location, state: State, plan: Plan, hparams: Hparams, messages: Messages
     ) -> None:
-        self.disk = Disk(store, state.progress, messages)
-        self._place = directory.next_place(store, state)
+        self.writer = Writer(location, state.progress, messages)
+        self._place = earlier_attempts.next_place(location, state)
         self.number = self._place.attempt
         self.time = 0.0  # of the latest event
         self.now = time.time()  # the wall time that the next events should have
@@ -61,7 +62,7 @@ class Attempt:
         self._open(TRAIN)
         if hparams:
             self._write_hparams(hparams)
-        self.disk.begin()
+        self.writer.begin()
 
     def scalars(
         self,
@@ -108,11 +109,11 @@ class Attempt:
 
     def close(self, step: int) -> None:
         event = _event(step, summaries.record(records.Close()))
-        self.disk.close(lambda: _framed(event, self._tick()))
+        self.writer.close(lambda: _framed(event, self._tick()))
 
     def _open(self, split: str) -> None:
         opening = partial(self._opening, split, self._tick(), self._tick())
-        self._runs[split] = self.disk.open(self._place.run(split), opening)
+        self._runs[split] = self.writer.open(self._place.run(split), opening)
         if self._trains:
             self._purge(split)
 
@@ -120,7 +121,7 @@ class Attempt:
         """Return the name and the first events of a file. All parts of a split bear one time."""
         start = summaries.record(replace(self._start, split=split, part=part))
         events = _version(opened) + _framed(_event(self._start.step, start), started)
-        return directory.file_name(self.number, opened, part), events
+        return earlier_attempts.file_name(self.number, opened, part), events
 
     def _write_hparams(self, hparams: Hparams) -> None:
         now = self.time
@@ -129,9 +130,9 @@ class Attempt:
         # Stock HParams lists the metrics of the runs below the record's, so all splits need one
         # above them. That place is the directory's first training's.
         if self._place.number == 1:
-            name = partial(directory.file_name, self.number, now, ending=records.STOCK_ONLY)
-            above = self.disk.open("", lambda part: (name(part), _version(now)))
-            self.disk.add(above, _framed(event, now), is_batch=False)
+            name = partial(earlier_attempts.file_name, self.number, now, ending=records.STOCK_ONLY)
+            above = self.writer.open("", lambda part: (name(part), _version(now)))
+            self.writer.add(above, _framed(event, now), is_batch=False)
 
     def _purge(self, split: str) -> None:
         # Stock TensorBoard drops what it has read from this step on, under every tag.
@@ -144,7 +145,7 @@ class Attempt:
             self._open(split)
         if not self._trains:
             self._kept_of[split] = max(self._kept_of.get(split, 0), event.step)
-        self.disk.add(self._runs[split], _framed(event, self._tick()), is_batch)
+        self.writer.add(self._runs[split], _framed(event, self._tick()), is_batch)
 
     def _tick(self) -> float:
         self.time = self.now if self.now > self.time + _TICK else self.time + _TICK

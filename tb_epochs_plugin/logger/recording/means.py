@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from tb_epochs_plugin.logger.batch import Batch
-from tb_epochs_plugin.logger.sketch import Sketch
+from tb_epochs_plugin.logger.calls.batch import Batch
+from tb_epochs_plugin.logger.numbers.sketch import Sketch
 
 
 @dataclass

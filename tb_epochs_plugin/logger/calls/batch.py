@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from tb_epochs_plugin.logger import summaries
-from tb_epochs_plugin.logger.arrays import (
+from tb_epochs_plugin.logger.events import summaries
+from tb_epochs_plugin.logger.numbers.arrays import (
     Array,
     Pending,
     at_hand,
@@ -21,7 +21,7 @@ from tb_epochs_plugin.logger.arrays import (
     read_now,
     unmasked,
 )
-from tb_epochs_plugin.logger.sketch import Sketch
+from tb_epochs_plugin.logger.numbers.sketch import Sketch
 from tb_epochs_plugin.logger.values import (
     Histogram,
     Image,

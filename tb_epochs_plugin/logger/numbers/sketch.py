@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from tb_epochs_plugin.logger.arrays import Array
+from tb_epochs_plugin.logger.numbers.arrays import Array
 
 MAX_BUCKETS = 512
 _LARGEST = float(np.finfo(np.float32).max)

@@ -11,9 +11,9 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Any, Protocol
 
-from tb_epochs_plugin.logger import mps
-from tb_epochs_plugin.logger.batch import Batch
+from tb_epochs_plugin.logger.calls.batch import Batch
 from tb_epochs_plugin.logger.messages import Messages
+from tb_epochs_plugin.logger.numbers import mps
 
 PERIOD = 0.5  # seconds between flushes
 MAX_BATCHES = 1024  # a loop that outruns the thread waits for it, so memory stays flat

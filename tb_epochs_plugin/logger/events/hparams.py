@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from tensorboard.plugins.hparams import summary_v2
 
-from tb_epochs_plugin.logger.summaries import Value
+from tb_epochs_plugin.logger.events.summaries import Value
 
 Hparams = dict[str, bool | float | str]
 _MAX_DEPTH = 16  # deeper dicts are shown as text, as is one that holds itself

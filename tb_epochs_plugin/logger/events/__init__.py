@@ -1,0 +1,1 @@
+"""Values and settings as the bytes of TensorBoard's events."""

@@ -1,0 +1,1 @@
+"""Any framework's tensors as numpy arrays, and their histograms."""
