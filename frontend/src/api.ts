@@ -71,13 +71,17 @@ export type Position = Record<"epoch" | "step" | "samples" | "time", number | nu
 
 /** GET status. Cheap: poll it. `?reload=1` also asks for a scan of the logdir now. */
 export interface Status {
-  /** Changes whenever the data does. */
+  /** Changes whenever the data or a training's state does. */
   version: string;
+  /** When the logdir was last scanned, as the server's Unix time. */
+  now: number;
   /** Bytes, during the first load. The other routes then give partial results. */
   loading: { done: number; total: number } | null;
   /** TensorBoard's --reload_interval in seconds; 0 means never. */
   reload_interval: number;
 }
+
+export type State = "diverged" | "silent" | "running" | "finished";
 
 export interface Training extends Part {
   source: Source;
@@ -93,9 +97,10 @@ export interface Training extends Part {
   planned_epochs: number | null;
   /** The steps in its usual epoch. */
   steps_per_epoch: number | null;
-  /** Unix time of its last point, and the seconds of silence after which it counts as stopped. */
-  last_write: number | null;
-  patience: number;
+  /** These three are as of `Overview.now`; null is unknown. Only a running one has time left. */
+  state: State | null;
+  seconds_silent: number | null;
+  seconds_left: number | null;
   restarts: Position[];
   /** How many points its restarts abandoned. */
   abandoned: number;
@@ -115,8 +120,6 @@ export interface Training extends Part {
   hparams: (string | null)[];
   /** The name of its group of trainings that differ only in their seed. */
   seed_group: string | null;
-  /** From its last point to its planned end, at its speed so far; null if done or unknown. */
-  seconds_left: number | null;
 }
 
 /** A hyperparameter in which the trainings differ. Paths, times and other noise are none. */
@@ -151,7 +154,7 @@ export interface Overview {
   folder: string;
   /** The logdir does not exist (yet). */
   logdir_missing: boolean;
-  /** The server's Unix time. */
+  /** When the logdir was read, as the server's Unix time. */
   now: number;
   /** Files and records that were skipped, broken epochs.json files, missing drivers. */
   notices: string[];

@@ -10,13 +10,12 @@ const POLL_MS = 1000;
 
 export const loading = signal<Status["loading"]>(null);
 export const failure = signal<string | null>(null);
-/** The server's Unix time, as of the last poll. */
-export const now = signal(0);
+/** The seconds for which the overview has held, as of the server's latest scan. */
+export const overviewAge = signal(0);
 
 /** Start polling. Returns a function that has the logdir scanned at once. */
 export function follow(): () => void {
   let shown = "";
-  let clockOffset = 0;
   let scan = false;
   let woken = false;
   let interrupt = () => {};
@@ -36,11 +35,10 @@ export function follow(): () => void {
     const wanted = `${status.version} ${!status.loading} ${query}`;
     const fresh = wanted === shown ? null : await ask<Overview>("overview", query);
     shown = wanted;
-    if (fresh) clockOffset = fresh.now - Date.now() / 1000;
     batch(() => {
       if (fresh) overview.value = fresh;
       loading.value = status.loading;
-      now.value = Date.now() / 1000 + clockOffset;
+      overviewAge.value = Math.max(status.now - (overview.value?.now ?? Infinity), 0);
       failure.value = null;
     });
   }

@@ -23,8 +23,7 @@ from tb_epochs_plugin.plugin.queries import (
     parse,
 )
 from tb_epochs_plugin.plugin.turns import Turns
-from tb_epochs_plugin.plugin.watcher import Watcher, path_of
-from tb_epochs_plugin.reading.snapshot import Snapshot
+from tb_epochs_plugin.plugin.watcher import State, Watcher, path_of
 from tb_epochs_plugin.report.contents import title_of
 from tb_epochs_plugin.report.page import TooLarge, page
 from tb_epochs_plugin.views.best import Best, Question, ranking
@@ -66,7 +65,7 @@ class Routes:
             loading = state.loading and dict(zip(("done", "total"), state.loading, strict=True))
             interval = self._watcher.interval
             status = {"version": state.version, "loading": loading, "reload_interval": interval}
-            return _json(request, status)
+            return _json(request, status | {"now": state.read_at})
         if (request.content_length or 0) > MOST_BYTES:
             raise Refusal(f"the body is larger than {MOST_BYTES >> 20} MiB")
         body = request.stream.read(MOST_BYTES)
@@ -80,7 +79,7 @@ class Routes:
         if route == "report":
             return self._report(*asked(ReportQuery))
         answers: dict[str, Callable[[], object]] = {
-            "overview": lambda: self._overview(*asked(Query), state.snapshot),
+            "overview": lambda: self._overview(*asked(Query), state),
             "chart": lambda: _chart(*asked(ChartQuery)),
             "best": lambda: _best(*asked(BestQuery)),
             "why": lambda: _why(*asked(WhyQuery)),
@@ -100,16 +99,16 @@ class Routes:
         except TooLarge as error:
             raise Refusal(str(error)) from error
 
-    def _overview(self, query: Query, found: Trainings, snapshot: Snapshot) -> dict[str, Any]:
+    def _overview(self, query: Query, found: Trainings, state: State) -> dict[str, Any]:
         roots, (_, given_errors) = self._watcher.roots, query.settings()
 
         def placed(one: dict[str, Any]) -> dict[str, Any]:
             return one | {"directory": path_of(roots, one["directory"])}
 
-        told = overview(found, metrics_of(found), title_of(path_of(roots, ".")))
+        told = overview(found, metrics_of(found), title_of(path_of(roots, ".")), state.read_at)
         return told | {
             "logdir": ",".join(f"{name}:{path}" if name else path for name, path in roots.items()),
-            "logdir_missing": len(snapshot.missing) == len(roots),
+            "logdir_missing": len(state.snapshot.missing) == len(roots),
             "trainings": [
                 placed(training)
                 | {

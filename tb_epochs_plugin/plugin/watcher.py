@@ -18,6 +18,7 @@ from tb_epochs_plugin.reading.logdir import Reader
 from tb_epochs_plugin.reading.snapshot import Snapshot
 from tb_epochs_plugin.settings.given import Given
 from tb_epochs_plugin.views.printable import printable
+from tb_epochs_plugin.views.states import activity
 
 _FIRST_RESULTS = 1.0  # seconds into a load; later partial results come ever more rarely
 _IDLE = 120.0  # seconds without a request, after which reading pauses until the next one
@@ -57,14 +58,15 @@ class State:
     snapshot: Snapshot
     version: str
     loading: tuple[int, int] | None  # bytes read and to read, during the first load
+    read_at: float  # when the latest scan began: what a training wrote since is not known
 
 
 class Watcher:
-    """Publishes a new `state` whenever the logdir has changed."""
+    """Publishes a new `state` after each scan, and a new version if it shows anything new."""
 
     def __init__(self, roots: Mapping[str, str], flags: Given, interval: float) -> None:
         self.roots, self.interval = roots, interval
-        self.state = State(Snapshot((), {}, (), ()), "", (0, 0))
+        self.state = State(Snapshot((), {}, (), ()), "", (0, 0), time.time())
         self._reader, self._catalog = Reader(roots), Catalog(flags)
         self._wake, self._lock = threading.Event(), threading.Lock()
         self._views: dict[tuple[Snapshot, frozenset[tuple[str, Given]]], Trainings] = {}
@@ -95,13 +97,14 @@ class Watcher:
         while True:
             self._wake.clear()
             try:
-                self._publish(self._reader.refresh(self._progress), None)
+                read_at = time.time()
+                self._publish(self._reader.refresh(self._progress), None, read_at)
             except Exception as error:  # the thread must live on, and the tab must tell
                 logging.getLogger(__name__).exception("Epochs: reading failed")
                 notice = f"Reading failed ({error!r}). It is tried again at the next reload."
                 snapshot = self.state.snapshot
                 snapshot = replace(snapshot, notices=tuple({*snapshot.notices, notice}))
-                self.state = State(snapshot, uuid.uuid4().hex, None)
+                self.state = State(snapshot, uuid.uuid4().hex, None, self.state.read_at)
             looking = self.interval > 0 and time.monotonic() - self._asked < _IDLE
             self._wake.wait(self.interval if looking else None)
 
@@ -111,13 +114,20 @@ class Watcher:
         self.state = replace(self.state, loading=(done, total))
         if (spent := time.monotonic() - self._began) > self._next_results:
             self._next_results = 2 * spent
-            self._publish(self._reader.snapshot(), (done, total))
+            self._publish(self._reader.snapshot(), (done, total), self.state.read_at)
 
-    def _publish(self, snapshot: Snapshot, loading: tuple[int, int] | None) -> None:
-        if snapshot is self.state.snapshot and loading == self.state.loading:
+    def _states_at(self, now: float) -> list[object]:
+        views = self._views.values()
+        return [activity(one, now).state for view in views for one in view.by_name.values()]
+
+    def _publish(self, snapshot: Snapshot, loading: tuple[int, int] | None, read_at: float) -> None:
+        old = self.state
+        is_same = snapshot is old.snapshot and loading == old.loading
+        if is_same and self._states_at(old.read_at) == self._states_at(read_at):
+            self.state = replace(old, read_at=read_at)
             return
         trainings = self.trainings(snapshot, {})
-        self.state = State(snapshot, uuid.uuid4().hex, loading)
+        self.state = State(snapshot, uuid.uuid4().hex, loading, read_at)
         for notice in trainings.notices:
             if notice not in self._told:
                 self._told.add(notice)

@@ -6,6 +6,7 @@ import base64
 import gzip
 import hashlib
 import html
+import time
 from collections.abc import Sequence
 from importlib import resources
 from typing import Any
@@ -62,7 +63,7 @@ def page(contents: Contents) -> str:
 
 def _recording(contents: Contents) -> str:
     """Return the `Recording` of frontend/src/report/recording.ts, as fine as fits."""
-    described = overview(contents.found, contents.metrics, contents.title)
+    described = overview(contents.found, contents.metrics, contents.title, time.time())
     groups = contents.groups or seed_groups(list(contents.found.by_name.values()))
     axes = list(dict.fromkeys([*AXES, *described["axes"], contents.axis]))
     paths = ShortPaths(_names(contents, axes))
@@ -113,12 +114,7 @@ def _names(contents: Contents, axes: Sequence[str]) -> set[str]:
 
 
 def _of_the_past(described: dict[str, Any]) -> dict[str, Any]:
-    """A report has no logdir, and nothing in it is still being written or can be joined."""
-    ended: dict[str, Any] = {
-        "last_write": None,
-        "seconds_left": None,
-        "continues": None,
-        "partners": [],
-    }
+    """A report has no logdir, so nothing in it can be joined, and no time is counted down."""
+    ended: dict[str, Any] = {"seconds_left": None, "continues": None, "partners": []}
     trainings = [training | ended for training in described["trainings"]]
     return described | {"trainings": trainings}

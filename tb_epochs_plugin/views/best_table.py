@@ -14,8 +14,7 @@ from tb_epochs_plugin.model.training import Training
 from tb_epochs_plugin.views.best import Best, Question
 from tb_epochs_plugin.views.best_rows import BestRow
 from tb_epochs_plugin.views.export import column_of
-from tb_epochs_plugin.views.speed import seconds_left
-from tb_epochs_plugin.views.summary import summary
+from tb_epochs_plugin.views.states import activity
 
 ADDITIONS = ("tokens", "seconds_per_epoch", "seconds_left", "members", "deviation", "estimated")
 
@@ -36,13 +35,8 @@ class Ranking:
 
     def seconds_left(self, row: BestRow) -> float | None:
         """Return when it will end, if it is running. A group ends with its last member."""
-        left = [
-            max(round(seconds - silence), 1)
-            for member in self.members(row)
-            if (silence := max(time.time() - member.written[1], 0)) < summary(member)["patience"]
-            and (seconds := seconds_left(member)) is not None
-        ]
-        return max(left, default=None)
+        left = (activity(member, time.time()).seconds_left for member in self.members(row))
+        return max(filter(None, left), default=None)
 
 
 def reached_at(row: BestRow, axis: Axis) -> float | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,20 +9,29 @@ from tb_epochs_plugin.model.catalog import Trainings
 from tb_epochs_plugin.views.holdings import holdings
 from tb_epochs_plugin.views.metrics import Metric
 from tb_epochs_plugin.views.splits import split_order
+from tb_epochs_plugin.views.states import activity
 from tb_epochs_plugin.views.summary import summary
 from tb_epochs_plugin.views.sweep import sweep_of
 
 
-def overview(found: Trainings, metrics: Sequence[Metric], folder: str) -> dict[str, Any]:
-    """Return the `Overview` of frontend/src/api.ts, with directories relative to the logdir."""
+def overview(
+    found: Trainings, metrics: Sequence[Metric], folder: str, now: float
+) -> dict[str, Any]:
+    """Return the `Overview` of frontend/src/api.ts, with directories relative to the logdir.
+
+    `now` is when the logdir was read.
+    """
     sweep = sweep_of(found)
     return sweep.overview | {
         "logdir": "",
         "folder": folder,
         "logdir_missing": False,
-        "now": time.time(),
+        "now": now,
         "notices": [*found.notices, *sweep.notices],
-        "trainings": [summary(one) | sweep.trainings[name] for name, one in found.by_name.items()],
+        "trainings": [
+            summary(one) | sweep.trainings[name] | vars(activity(one, now))
+            for name, one in found.by_name.items()
+        ],
         "metrics": metrics,
         "holdings": holdings(found, metrics),
         "splits": split_order(split for metric in metrics for split in metric.splits),

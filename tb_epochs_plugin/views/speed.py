@@ -1,4 +1,4 @@
-"""How fast a training goes, and when it will end."""
+"""How fast a training goes."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import math
 
 import numpy as np
 
-from tb_epochs_plugin.hparams.keys import planned
 from tb_epochs_plugin.model.training import Training
 
 
@@ -24,19 +23,3 @@ def seconds_per_epoch(training: Training) -> float | None:
         return None
     begun, done = clock(epochs.inverse(np.array([first, last], float))).tolist()
     return float(round((done - begun) / (last - first), 6))
-
-
-def seconds_left(training: Training) -> float | None:
-    """Return how long it takes from its last point to its planned end, at its speed so far."""
-    steps, set_epochs = planned(training.hparams.settings)
-    epochs = training.planned_epochs or set_epochs
-    axis, total = ("step", steps) if steps and not training.planned_epochs else ("epoch", epochs)
-    if not total:
-        return None
-    done, spent = (training.position(training.span[1], on) for on in (axis, "time"))
-    # A trainer may log nothing at its very last steps.
-    further = training.position(training.span[1] + training.interval, axis)
-    if not done or not spent or not further or further > total * (1 + 1e-6):
-        return None
-    usual = seconds_per_epoch(training) if axis == "epoch" else None
-    return (total - done) * (usual or spent / done)

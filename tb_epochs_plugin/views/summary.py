@@ -11,8 +11,8 @@ from tb_epochs_plugin.model.timeline import AXES, Axis
 from tb_epochs_plugin.model.training import Training
 from tb_epochs_plugin.settings.given import LARGEST
 from tb_epochs_plugin.views.splits import split_order
+from tb_epochs_plugin.views.states import planned_epochs
 
-_LEAST_PATIENCE = 30.0  # seconds
 _MOST_EPOCHS = 100  # enough to tell the usual one
 _CACHE: WeakKeyDictionary[Training, dict[str, Any]] = WeakKeyDictionary()
 
@@ -39,10 +39,8 @@ def summary(training: Training) -> dict[str, Any]:
             "splits": split_order(stream.split for stream in streams),
             "start": start,
             "end": end,
-            "planned_epochs": training.planned_epochs,
+            "planned_epochs": planned_epochs(training),
             "steps_per_epoch": _steps_per_epoch(training),
-            "last_write": training.written[1] if streams else None,
-            "patience": 0 if training.closed else _patience(training),
             "restarts": restarts,
             "abandoned": training.abandoned_points,
             "missing": {a: missing(training, a) for a in AXES if timeline.ramp(a) is None},
@@ -64,16 +62,6 @@ def _steps_per_epoch(training: Training) -> int | None:
     epochs = np.clip(np.floor(epoch.at(training.span[1])) - first, 1, _MOST_EPOCHS)
     usual = np.median(np.diff(step(epoch.inverse(first + np.arange(epochs + 1)))))
     return round(float(usual)) if 1 <= usual <= LARGEST else None
-
-
-def _patience(training: Training) -> float:
-    """Twice its longest recent silence: evaluations and checkpoints make a training pause."""
-    longest = max(training.streams, key=len, default=None)
-    waits = np.diff(longest.wall_time[-2000:]) if longest else np.empty(0)
-    waits = np.sort(waits[np.isfinite(waits)])
-    if training.restarts and len(waits) > 1:
-        waits = waits[: max(len(waits) - len(training.restarts), 1)]
-    return max(2 * float(waits.max(initial=0)), _LEAST_PATIENCE)
 
 
 def missing(training: Training, axis: Axis) -> dict[str, Any]:

@@ -8,15 +8,12 @@ from weakref import WeakKeyDictionary
 
 from tb_epochs_plugin.hparams.keys import is_noise
 from tb_epochs_plugin.model.catalog import Trainings, natural
-from tb_epochs_plugin.model.training import Training
 from tb_epochs_plugin.views.differences import differences, shared_settings
 from tb_epochs_plugin.views.seeds import seed_groups
-from tb_epochs_plugin.views.speed import seconds_left
 from tb_epochs_plugin.views.summary import missing, summary
 
 MOST_DIFFERENCES = 40
 _CACHE: WeakKeyDictionary[Trainings, Sweep] = WeakKeyDictionary()
-_SECONDS_LEFT: WeakKeyDictionary[Training, float | None] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -46,9 +43,6 @@ def _sweep(found: Trainings) -> Sweep:
     shared = shared_settings(with_data) if with_data else {}
     group_of = {one: name for name, members in seed_groups(with_data).items() for one in members}
     axes = {axis for training in with_data for axis in training.timeline.more_axes}
-    for training in with_data:
-        if training not in _SECONDS_LEFT:
-            _SECONDS_LEFT[training] = seconds_left(training)
     overview = {
         "axes": sorted(axes, key=lambda axis: (axis != "tokens", natural(axis))),
         "differences": differing,
@@ -58,7 +52,6 @@ def _sweep(found: Trainings) -> Sweep:
         name: {
             "hparams": [training.hparams.settings.get(one.key) for one in differing],
             "seed_group": group_of.get(training),
-            "seconds_left": _SECONDS_LEFT.get(training),
             "missing": summary(training)["missing"]
             | {axis: missing(training, axis) for axis in axes if not training.timeline.ramp(axis)},
         }

@@ -70,4 +70,4 @@ def test_only_a_deleted_training_says_so_and_a_running_one_tells_its_end(serve, 
     expect(tab.best).to_contain_text("Only doomed is ticked, and is no longer in the logdir.")
     tab.button("Show every training").click()
     expect(tab.best).to_contain_text("running has its lowest val loss")
-    assert tab.trainings.locator(".writing").inner_text() in ("≈3h left", "≈2h 59m left")
+    assert tab.trainings.locator(".state").inner_text() in ("≈3h left", "≈2h 59m left")

@@ -49,7 +49,7 @@ def test_running_training_grows_without_moving_zoom_scroll_or_focus(browse, serv
         tab = browse(serve(f"--logdir={tmp_path}"))
         tab.page.set_viewport_size({"width": 1440, "height": 480})
         chart = tab.chart()
-        expect(tab.trainings).to_contain_text("writing")
+        expect(tab.trainings).to_contain_text("running")
         assert chart.press("End")["Epoch"] == "3"
         write_epochs(log, [6])
         chart.wait_for_end("4")
@@ -131,9 +131,9 @@ def test_a_closed_logger_is_not_writing_and_says_if_its_train_run_is_gone(browse
     with EpochLogger(tmp_path / "live") as log:
         write_epochs(log, [9, 8, 7])
         tab = browse(serve(f"--logdir={tmp_path}"))
-        expect(tab.trainings).to_contain_text("writing")
+        expect(tab.trainings).to_contain_text("running")
         write_epochs(log, [6])
     # Sooner than a training that only fell silent, which takes half a minute.
-    expect(tab.trainings).not_to_contain_text("writing", timeout=20_000)
+    expect(tab.trainings).not_to_contain_text("running", timeout=20_000)
     shutil.rmtree(tmp_path / "live" / "train")
     expect(tab.text("whose files are missing").first).to_be_visible()

@@ -39,7 +39,7 @@ def test_row_shows_progress_and_source(visit, study, corpus):
     expect(row.get_by_role("button", name="timeline of")).to_have_text("logger")
     row = visit(corpus("returnn-tf")).trainings.first
     expect(row).to_contain_text("inferred")
-    expect(row).not_to_contain_text("writing")
+    expect(row).not_to_contain_text("running")
 
 
 def test_ten_trainings_have_ten_colours(visit, study):

@@ -6,7 +6,6 @@ import shutil
 import pytest
 
 from tb_epochs_plugin import EpochLogger
-from tb_epochs_plugin.views.summary import summary
 from tests.logs import Log, at, only, stream, trainings
 
 
@@ -68,8 +67,8 @@ def test_a_logger_is_writing_until_it_is_closed_and_again_once_it_is_resumed(tmp
         with EpochLogger(tmp_path, resume=state) as log:
             epoch(log)
             state = log.state_dict()
-            assert summary(only(tmp_path))["patience"] > 0
-        assert summary(only(tmp_path))["patience"] == 0
+            assert not only(tmp_path).closed
+        assert only(tmp_path).closed
 
 
 def test_a_log_without_epochs_says_why(tmp_path):

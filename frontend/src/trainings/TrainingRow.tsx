@@ -1,11 +1,11 @@
 import { computed } from "@preact/signals";
 import { useState } from "preact/hooks";
 import type { Training } from "../api";
-import { compact, exact, formatDuration, formatProgress, whole } from "../format";
+import { compact, exact, formatProgress, whole } from "../format";
 import { shortener } from "../names";
 import { inspected, overview, readable, stressed, trainings } from "../state";
 import { colourOf } from "./colours";
-import { isWriting, secondsLeft } from "./running";
+import { StateMark } from "./StateMark";
 import { isAlone, isTicked, tick, tickOnly } from "./selection";
 import { differingListed, hasLabels, labelOf, nameOf, rename, settings } from "./titles";
 
@@ -30,12 +30,6 @@ function described({ name, joined, hparams }: Training): string {
   const lines = pairs.slice(0, MOST_ON_HOVER).map((pair) => pair.join(": "));
   const whole = [name, ...joined.map((part) => part.name)].map(readable).join(" + ");
   return [whole, ...lines, ...(pairs.length > MOST_ON_HOVER ? ["…"] : [])].join("\n");
-}
-
-function Activity({ training }: { training: Training }) {
-  if (!isWriting(training)) return null;
-  const left = secondsLeft(training);
-  return <span class="writing">{left === null ? "writing" : `≈${formatDuration(left)} left`}</span>;
 }
 
 /** Enter or leaving the field keeps the name, and Escape does not. An empty one undoes it. */
@@ -120,7 +114,7 @@ export function TrainingRow({ training }: { training: Training }) {
       {hasLabels.value && <span class="settings">{labelOf(training, differingListed.value)}</span>}
       <span class="progress">
         {progress(training)}
-        <Activity training={training} />
+        <StateMark training={training} />
       </span>
       <button
         type="button"

@@ -1,16 +1,13 @@
-/** Whether a training still runs, and when it will end. */
+/** A training's silence and its time left, which move on while its data stays as it is. */
 
 import type { Training } from "../api";
-import { now } from "../follow";
+import { overviewAge } from "../follow";
 
-export function isWriting({ last_write, patience, end, planned_epochs }: Training): boolean {
-  const isDone = patience === 0 || (end.epoch ?? 0) >= (planned_epochs ?? Infinity);
-  return !isDone && last_write !== null && now.value - last_write < patience;
+export function secondsSilent({ seconds_silent }: Training): number | null {
+  return seconds_silent === null ? null : seconds_silent + overviewAge.value;
 }
 
 /** Null unless it is running, and its planned end is known. */
-export function secondsLeft(training: Training): number | null {
-  const { seconds_left, last_write } = training;
-  if (seconds_left === null || last_write === null || !isWriting(training)) return null;
-  return Math.max(Math.round(seconds_left - Math.max(now.value - last_write, 0)), 1);
+export function secondsLeft({ seconds_left }: Training): number | null {
+  return seconds_left === null ? null : Math.max(Math.round(seconds_left - overviewAge.value), 1);
 }

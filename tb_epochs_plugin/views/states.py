@@ -1,0 +1,156 @@
+"""A training's state: whether it has diverged, finished, still runs, or has gone silent.
+
+The state follows from the log and from the time at which the log was read. A file's own times
+play no part, so a copied log is as old as its original.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from tb_epochs_plugin.conventions import vocabulary as vocab
+from tb_epochs_plugin.conventions.labels import Array
+from tb_epochs_plugin.hparams.keys import planned
+from tb_epochs_plugin.model.timeline import Axis, Stopwatch
+from tb_epochs_plugin.model.training import Stream, Training
+from tb_epochs_plugin.views.speed import seconds_per_epoch
+
+State = Literal["diverged", "silent", "running", "finished"]
+STATES: tuple[State, ...] = ("diverged", "silent", "running", "finished")  # the most urgent first
+
+_FLUSH = 150.0  # seconds; TensorBoard's writers keep their points for up to two minutes
+_WAITS = 3  # so many times its longest wait is still no silence
+_FIRST_EVALUATION = 900.0  # seconds that one may take before the log has shown how long it does
+_WRONG_CLOCK = 86_400.0  # seconds; a point from so far in the future tells nothing
+_LAST_WORDS = "totals/train_runtime"  # transformers logs it when `train` returns
+
+
+@dataclass(frozen=True)
+class Activity:
+    """How a training stands at one moment. None is unknown."""
+
+    state: State | None
+    seconds_silent: float | None
+    seconds_left: float | None  # only a running training has any
+
+
+@dataclass(frozen=True)
+class _Outlook:
+    """All that the state takes from the log. It holds until the log grows."""
+
+    ended: State | None
+    past_its_plan: bool
+    last_write: float
+    patience: float
+    seconds_left: float | None  # from its last write
+
+
+_CACHE: WeakKeyDictionary[Training, _Outlook] = WeakKeyDictionary()
+
+
+def activity(training: Training, now: float) -> Activity:
+    """Return how `training` stands, given that its log was read at the Unix time `now`."""
+    if (outlook := _CACHE.get(training)) is None:
+        outlook = _CACHE[training] = _outlook(training)
+    is_timed = 0 < outlook.last_write < now + _WRONG_CLOCK
+    silence = max(now - outlook.last_write, 0) if is_timed else None
+    if outlook.ended:
+        return Activity(outlook.ended, silence, None)
+    if silence is not None and silence < outlook.patience:
+        left = outlook.seconds_left
+        return Activity("running", silence, left and max(round(left - silence), 1))
+    if outlook.past_its_plan:
+        return Activity("finished", silence, None)
+    return Activity(None if silence is None else "silent", silence, None)
+
+
+def planned_epochs(training: Training) -> float | None:
+    """Return the epoch at which it is to end, if its plan counts epochs."""
+    plan = planned_end(training)
+    return plan[1] if plan and plan[0] == "epoch" else None
+
+
+def planned_end(training: Training) -> tuple[Axis, float] | None:
+    """Return the epoch or the step at which it is to end, by its logger or its settings."""
+    if training.planned_epochs:
+        return "epoch", training.planned_epochs
+    steps, epochs = planned(training.hparams.settings)
+    return ("step", steps) if steps else ("epoch", epochs) if epochs else None
+
+
+def _outlook(training: Training) -> _Outlook:
+    if training.empty:
+        return _Outlook(None, False, math.nan, 0, None)
+    # A trainer may log nothing at its very last steps, so the end may lie just beyond the log's.
+    done, next_point = (_share_done(training, ticks) for ticks in (0, training.interval))
+    is_past = done > 1 + 1e-6  # the setting may have been no plan, so it can still be running
+    is_over = training.closed or any(s.metric == _LAST_WORDS for s in training.streams)
+    ended: State | None = None
+    if _has_diverged(training.streams):
+        ended = "diverged"
+    elif is_over or (not is_past and (done > 1 - 1e-6 or next_point > 1 + 1e-6)):
+        ended = "finished"
+    left = _seconds_left(training, done) if 0 < done < 1 else None
+    return _Outlook(ended, is_past, training.written[1], _patience(training), left)
+
+
+def _share_done(training: Training, further: float) -> float:
+    """Return how much of its plan is done `further` ticks after its last point; 0 if unknown."""
+    if plan := planned_end(training):
+        return (training.position(training.span[1] + further, plan[0]) or 0) / plan[1]
+    return 0
+
+
+def _seconds_left(training: Training, done: float) -> float | None:
+    plan, spent = planned_end(training), training.position(training.span[1], "time")
+    if plan and plan[0] == "epoch" and (usual := seconds_per_epoch(training)):
+        return (1 - done) * plan[1] * usual
+    return (1 - done) * spent / done if spent else None
+
+
+def _patience(training: Training) -> float:
+    """Return the seconds of quiet that its own rhythm explains."""
+    clock = training.timeline.ramp("time")
+    if not isinstance(clock, Stopwatch):
+        return _FLUSH + _FIRST_EVALUATION
+    # The later half of its time holds each pause that recurs, and no longer the setting up.
+    elapsed = float(clock.value[-1])
+    later = clock.value[max(clock.value.searchsorted(elapsed / 2) - 1, 0) :]
+    latest_evaluation = training.written[1] - float(clock.wall_time[-1])
+    pause = _WAITS * max(float(np.diff(later).max(initial=0)), latest_evaluation)
+    if not any(stream.held_out for stream in training.streams):
+        epochs = training.position(training.span[1], "epoch") or 0
+        half_an_epoch = elapsed / epochs / 2 if epochs >= 0.5 else 0
+        pause = max(pause, min(elapsed, _FIRST_EVALUATION), half_an_epoch)
+    return _FLUSH + pause
+
+
+def _has_diverged(streams: Sequence[Stream]) -> bool:
+    trained = [stream for stream in streams if stream.role == "value" and not stream.held_out]
+    losses = (
+        [stream for stream in trained if vocab.meaning(stream.metric) == {"loss"}]
+        or [stream for stream in trained if vocab.is_loss(stream.metric)]
+        or [stream for stream in trained if vocab.words(stream.metric) & vocab.ERROR_WORDS]
+    )
+    # One bad batch spoils its epoch's mean, so the batches decide where there are any.
+    losses = [stream for stream in losses if stream.per == "batch"] or losses
+    # A part of the loss that never was a number is only switched off.
+    losses = [stream for stream in losses if np.isfinite(stream.value).any()] or losses
+    if any(stream.value[-1] == 0 for stream in losses):  # as transformers logs a NaN loss
+        losses += [stream for stream in trained if stream.metric == "grad_norm"]
+    return any(_ends_badly(stream.value, 2 if stream.per == "batch" else 1) for stream in losses)
+
+
+def _ends_badly(value: Array, least: int) -> bool:
+    """Tell whether it ends in `least` bad values or more, and more than it ever recovered from."""
+    if math.isfinite(value[-1]):
+        return False
+    good = np.flatnonzero(np.isfinite(value))
+    *earlier, last = (np.diff(good, prepend=-1, append=len(value)) - 1).tolist()
+    return bool(last >= least and last > max(earlier, default=0))
