@@ -42,6 +42,7 @@ class Label:
     every_batch: bool = False  # each batch has a point, whatever its step counts
     names_split: bool = True  # if not, `split` is `train` for want of knowing better
     rescored: bool = False  # an earlier checkpoint's score, which is no value of its step
+    no_epochs: bool = False  # the trainer says by this tag that it has finished no epoch
 
     @property
     def held_out(self) -> bool:

@@ -54,7 +54,9 @@ def kind_of_training(reading: Reading, log: Log) -> Iterator[Finding]:
     if episodes and not any(s.label.held_out and vocab.is_result(s.label.metric) for s in scored):
         sentence = f"`{episodes[0].tag}` suggests reinforcement learning, which has episodes."
         yield Finding(-2 * Weight.STATED * reading.guessed, sentence, doubt=True)
-    if reading.guessed and (tags := [s.tag for s in log.series if s.tag in vocab.ITERATION_TAGS]):
+    if reading.guessed and (
+        tags := [s.tag for s in log.series if s.tag in vocab.ITERATION_TAGS or s.label.no_epochs]
+    ):
         yield Finding(-Weight.PROOF, f"`{tags[0]}` suggests a trainer that goes by iterations.")
 
 
