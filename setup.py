@@ -1,7 +1,9 @@
 """Packaging. Builds the frontend, so that git holds no generated code."""
 
+import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 from setuptools import find_packages, setup
@@ -28,6 +30,7 @@ def npm(*arguments: str) -> None:
 def build_frontend() -> None:
     """Write the bundle and its licence notices to tb_epochs_plugin/static."""
     if FROM_CHECKOUT:
+        os.environ["PYTHON"] = sys.executable  # generates the frontend's types
         npm("ci", "--no-audit", "--no-fund")
         npm("run", "build")
 
@@ -71,6 +74,7 @@ setup(
         "filelock>=3.30",
         "fsspec>=2023.1",
         "google-crc32c>=1.5",
+        "google-re2>=1.1",
         "msgspec>=0.18.6",
         "numpy>=1.24",
         "orjson>=3.9",

@@ -1,10 +1,7 @@
 /** Ties to the TensorBoard page around the tab: its fonts, theme, URL and reload button. */
 
 import { effect, signal } from "@preact/signals";
-import { restoreView, saveView } from "./view";
-
-const TAB = "epochs";
-const PREFIX = `p.${TAB}.`;
+import { choicesIn, choose, chosen, linkTo, type View } from "./view";
 
 export const dark = signal(false);
 
@@ -29,25 +26,15 @@ export function mirrorTheme(): void {
   mirror();
 }
 
-/** The hash is `#tab&key=value&…`, and other tabs keep their keys in it too. */
 export function keepViewInUrl(): void {
-  const parts = () => parent.location.hash.slice(1).split("&");
-  const read = () => {
-    const saved = new URLSearchParams(parts().join("&"));
-    restoreView((key) => saved.get(PREFIX + key));
-  };
-  const write = (entries: [string, string][]) => {
-    const others = parts().filter((part) => !part.startsWith(PREFIX));
-    const ours = entries.map(([key, value]) => `${PREFIX}${key}=${encodeURIComponent(value)}`);
-    const url = new URL(parent.location.href);
-    url.hash = [others[0] || TAB, ...others.slice(1), ...ours].join("&");
-    parent.history.replaceState(parent.history.state, "", url);
-  };
+  const read = () => choose(choicesIn(parent.location.href));
+  const write = (choices: Partial<View>) =>
+    parent.history.replaceState(parent.history.state, "", linkTo(parent.location.href, choices));
   read();
   parent.addEventListener("hashchange", read);
   effect(() => {
     // Browsers refuse history updates that come as fast as a slider moves.
-    const timer = setTimeout(write, 100, saveView());
+    const timer = setTimeout(write, 100, chosen());
     return () => clearTimeout(timer);
   });
 }

@@ -2,11 +2,17 @@
 
 import type { Refusal } from "./api";
 
+/** What TensorBoard's own POSTs carry. A proxy may refuse a request that lacks it. */
+function protection(): Record<string, string> {
+  const token = document.cookie.match(/(?:^|; *)XSRF-TOKEN=([^;]*)/)?.[1];
+  return { "X-XSRF-Protected": "1", ...(token && { "X-XSRF-TOKEN": decodeURIComponent(token) }) };
+}
+
 /** A GET, or with a JSON `body` a POST. */
 export async function request(route: string, body?: string, signal?: AbortSignal) {
-  const post = { method: "POST", body, headers: { "Content-Type": "application/json" } };
+  const headers = { "Content-Type": "application/json", ...protection() };
   const response = await fetch(new URL(route, import.meta.url), {
-    ...(body && post),
+    ...(body && { method: "POST", body, headers }),
     signal,
   }).catch(() => {
     throw new Error("TensorBoard does not answer. Check that it is still running.");

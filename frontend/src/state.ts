@@ -50,5 +50,3 @@ export function zoomTo(range: Range | null): void {
     view.zoom.value = range;
   });
 }
-
-export { titleOf } from "./trainings/titles";

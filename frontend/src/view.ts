@@ -1,91 +1,27 @@
-/** Everything that the user has chosen. All of it goes into the URL. */
+/** Everything that the user has chosen, as tb_epochs_plugin/settings/view.py describes it. */
 
 import { batch, type Signal, signal } from "@preact/signals";
-import type { Axis, Given, Per } from "./api";
+import type { Axis } from "./api";
+import type { Check } from "./checks";
+import { CHOICES, type View } from "./generated/view";
 
-export type Range = [number, number];
-/** A range whose null ends are left to the data. */
-export type Limits = [number | null, number | null];
+export type { Limits, Range } from "./checks";
+export type { View };
+
 export const AXES: Axis[] = ["epoch", "step", "samples", "time"];
-
-type Check = (value: unknown) => boolean;
-const isText: Check = (value) => typeof value === "string";
-const isFlag: Check = (value) => typeof value === "boolean";
-const isTexts: Check = (value) => Array.isArray(value) && value.every(isText);
-const isWidth: Check = (value) => isPlace(value) && Number(value) >= 0;
-/** The routes take no larger number. */
-const isPlace: Check = (value) => typeof value === "number" && Math.abs(value) <= 1e30;
-const isRange: Check = (value) =>
-  Array.isArray(value) && value.length === 2 && value.every(isPlace) && value[0] < value[1];
-const isLimits: Check = (value) =>
-  Array.isArray(value) && isRange([value[0] ?? -1e30, value[1] ?? 1e30]);
-const isObject: Check = (value) => value instanceof Object;
-const isByName =
-  (accepts: Check): Check =>
-  (value) =>
-    Array.isArray(value) &&
-    value.every((entry) => Array.isArray(entry) && isText(entry[0]) && accepts(entry[1]));
-const oneOf =
-  (...choices: unknown[]): Check =>
-  (value) =>
-    choices.includes(value);
+/** The URL's hash is `#tab&key=value&…`, and TensorBoard's other tabs keep their keys in it too. */
+const [TAB, PREFIX] = ["epochs", "p.epochs."];
 
 type Choice<T> = Signal<T> & { initial: T; accepts: Check };
 
-function choice<T>(initial: T, accepts: Check): Choice<T> {
-  return Object.assign(signal(initial), { initial, accepts });
-}
+const choices = Object.entries(CHOICES).map(
+  ([key, [initial, accepts]]): [string, Choice<unknown>] => [
+    key,
+    Object.assign(signal(initial), { initial, accepts }),
+  ],
+);
 
-/** Null leaves a choice to the data. */
-export const view = {
-  axis: choice<Axis | null>(null, isText),
-  per: choice<Per | "both">("both", oneOf("epoch", "batch", "both")),
-  zoom: choice<Range | null>(null, isRange),
-  logX: choice(false, isFlag),
-  smoothing: choice(0, isWidth),
-  abandoned: choice(false, isFlag),
-  hiddenSplits: choice<string[]>([], isTexts),
-
-  trainingFilter: choice("", isText),
-  /** The trainings that are ticked; null for all but the `hidden`, future ones included. */
-  only: choice<string[] | null>(null, isTexts),
-  hidden: choice<string[]>([], isTexts),
-  groupBy: choice("", isText),
-  /** Hyperparameters. They hold while there is no pattern to group by. */
-  groupKeys: choice<string[]>([], isTexts),
-  /** Holds while there is nothing else to group by. */
-  groupSeeds: choice(false, isFlag),
-  band: choice<"deviation" | "range">("deviation", oneOf("deviation", "range")),
-  /** Entries, since a training may be named like a property of every object. */
-  given: choice<[string, Given][]>([], isByName(isObject)),
-  /** The names to display, by training. */
-  renamed: choice<[string, string][]>([], isByName(isText)),
-  /** Which colour each drawn training has; see trainings/colours.ts. */
-  colours: choice("", isText),
-
-  metricFilter: choice("", isText),
-  pinned: choice<string[]>([], isTexts),
-  enlarged: choice<string[]>([], isTexts),
-  logY: choice<string[]>([], isTexts),
-  yRange: choice<[string, Limits][]>([], isByName(isLimits)),
-  outliers: choice<string[]>([], isTexts),
-  /** The sections that are open though they start closed, or the reverse. */
-  flipped: choice<string[]>([], isTexts),
-
-  bestMetric: choice<string | null>(null, isText),
-  bestSplit: choice<string | null>(null, isText),
-  lowerIsBetter: choice<boolean | null>(null, isFlag),
-  /** What `lowerIsBetter` was for the metrics that were ranked by before. */
-  directions: choice<[string, boolean][]>([], isByName(isFlag)),
-  /** A value of the metric that is ranked by. */
-  target: choice<number | null>(null, isPlace),
-  /** Only the values up to the end of the zoom are ranked. */
-  followZoom: choice(false, isFlag),
-  sortBy: choice<string | null>(null, isText),
-  descending: choice(false, isFlag),
-};
-
-const choices = Object.entries(view) as [string, Choice<unknown>][];
+export const view = Object.fromEntries(choices) as { [Key in keyof View]: Choice<View[Key]> };
 
 /** Add `item` to a list, or take it out. */
 export function toggle(list: Signal<string[]>, item: string): void {
@@ -106,20 +42,42 @@ function written(value: unknown): string {
   return typeof value === "string" && parsed(value) === value ? value : JSON.stringify(value);
 }
 
-/** The choices that differ from their defaults. */
-export function saveView(): [string, string][] {
-  return choices
-    .filter(([, { value, initial }]) => written(value) !== written(initial))
-    .map(([key, { value }]) => [key, written(value)]);
+/** The choices that differ from their defaults; with `keys`, only of those. */
+export function chosen(keys?: (keyof View)[]): Partial<View> {
+  return Object.fromEntries(
+    choices
+      .filter(([key]) => keys?.includes(key as keyof View) ?? true)
+      .filter(([, { value, initial }]) => written(value) !== written(initial))
+      .map(([key, { value }]) => [key, value]),
+  );
 }
 
 /** What is absent or malformed takes its default. */
-export function restoreView(saved: (key: string) => string | null): void {
+export function choose(saved: Record<string, unknown>): void {
   batch(() => {
     for (const [key, choice] of choices) {
-      const value = parsed(saved(key) ?? "null");
-      const next = choice.accepts(value) ? value : choice.initial;
+      const next = choice.accepts(saved[key]) ? saved[key] : choice.initial;
       if (written(next) !== written(choice.peek())) choice.value = next;
     }
   });
+}
+
+export function choicesIn(link: string): Record<string, unknown> {
+  const saved = new URLSearchParams(new URL(link).hash.slice(1));
+  return Object.fromEntries(
+    choices.map(([key]) => [key, parsed(saved.get(PREFIX + key) ?? "null")]),
+  );
+}
+
+/** `address` with these choices in place of its own. In double quotes, any shell passes it on. */
+export function linkTo(address: string, some: Partial<View>): string {
+  const url = new URL(address);
+  const others = url.hash.slice(1).split("&");
+  const [tab, ...kept] = others.filter((part) => !part.startsWith(PREFIX));
+  const ours = Object.entries(some).map(
+    ([key, value]) =>
+      `${PREFIX}${key}=${encodeURIComponent(written(value)).replaceAll("!", "%21")}`,
+  );
+  url.hash = [tab || TAB, ...kept, ...ours].join("&");
+  return url.href;
 }

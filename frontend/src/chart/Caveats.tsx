@@ -1,8 +1,9 @@
 /** What a chart must say about itself, each with the way to change it. */
 
 import { count } from "../format";
-import { inspected, titleOf } from "../state";
+import { inspected } from "../state";
 import { Assumptions } from "../trainings/Assumptions";
+import { titleOf } from "../trainings/titles";
 import { toggle, view } from "../view";
 import type { Figure } from "./figure";
 import { assumedIn, method, unplaced } from "./notes";

@@ -1,8 +1,9 @@
 import { useId, useState } from "preact/hooks";
 import type { ChartQuery } from "../api";
 import { Icon } from "../controls/Icon";
-import { titleOf, trainingNamed } from "../state";
+import { trainingNamed } from "../state";
 import { drawn } from "../trainings/selection";
+import { titleOf } from "../trainings/titles";
 import { view } from "../view";
 import { plotCommand } from "./command";
 import { saveCsv, savePng, saveSvg } from "./download";

@@ -4,8 +4,8 @@ import { isNarrow } from "../controls/Folding";
 import { axisName, count, formatPosition, formatValue, whole } from "../format";
 import { shortener } from "../names";
 import { ABANDONED_DASH } from "../palette";
-import { titleOf } from "../state";
 import { Stroke } from "../trainings/Stroke";
+import { titleOf } from "../trainings/titles";
 import type { Figure } from "./figure";
 import { estimatedOf, originOf, type Point, placeOf } from "./pick";
 

@@ -1,8 +1,9 @@
 /** What a reader must be told of a figure. Each is a sentence, or "" where it does not apply. */
 
 import { count, formatSpan, listed, whole } from "../format";
-import { titleOf, trainingNamed } from "../state";
+import { trainingNamed } from "../state";
 import { drawn, groups, shown } from "../trainings/selection";
+import { titleOf } from "../trainings/titles";
 import type { Figure, Trace } from "./figure";
 
 const distinct = <Item>(items: Item[]) => [...new Set(items)];

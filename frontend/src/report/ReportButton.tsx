@@ -11,7 +11,7 @@ import { shownMetrics } from "../metrics/shown";
 import { request } from "../routes";
 import { axis, given, overview } from "../state";
 import { groups, shownNames } from "../trainings/selection";
-import { saveView, view } from "../view";
+import { chosen, view } from "../view";
 
 /** No choice goes along that names what the report leaves out, such as a filter. */
 const PASSED_ON = new Set<string>([
@@ -38,7 +38,9 @@ function reportQuery(): ReportQuery {
     target: view.target.value,
     until: budget.value,
     view: [
-      ...saveView().filter(([key]) => PASSED_ON.has(key)),
+      ...Object.entries(chosen())
+        .filter(([key]) => PASSED_ON.has(key))
+        .map(([key, value]): [string, string] => [key, JSON.stringify(value)]),
       ["renamed", JSON.stringify(renamed)],
     ],
   };

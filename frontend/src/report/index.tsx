@@ -9,7 +9,7 @@ import { replyWith } from "../routes";
 import { axis, overview } from "../state";
 import { rememberColours } from "../trainings/colours";
 import { fixedGroups } from "../trainings/selection";
-import { restoreView, view } from "../view";
+import { choose, view } from "../view";
 import { bestFrom } from "./best";
 import { chartFrom } from "./chart";
 import { Heading } from "./Heading";
@@ -19,8 +19,7 @@ import { type Recording, unpacked } from "./recording";
 declare const STYLES: string;
 
 function openView(recording: Recording): void {
-  const saved = new Map(recording.view);
-  restoreView((key) => saved.get(key) ?? null);
+  choose(Object.fromEntries(recording.view.map(([key, text]) => [key, JSON.parse(text)])));
   fixedGroups.value = new Map(recording.grouped ? recording.groups : []);
   fixedWidths.value = new Map(recording.smoothing);
   view.axis.value = recording.axis;
