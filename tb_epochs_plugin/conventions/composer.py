@@ -1,25 +1,26 @@
-"""Composer: `time/epoch` is no duration, and a train metric ends each epoch with its value."""
+"""Composer: `time/epoch` is no duration, and an epoch's closing train metric is only a repeat."""
 
 from __future__ import annotations
 
-from dataclasses import replace
+import numpy as np
 
 from tb_epochs_plugin.conventions.labels import Track
 
-_BATCHES = "time/batch_in_epoch"
+_BATCHES = "time/batch_in_epoch"  # written as each batch begins
 
 
 def correct(tracks: list[Track]) -> list[Track]:
     if not any(track.tag == _BATCHES for track in tracks):
         return tracks
-    return [part for track in tracks for part in _correct(track)]
+    return [corrected for track in tracks if len(corrected := _correct(track))]
 
 
-def _correct(track: Track) -> list[Track]:
+def _correct(track: Track) -> Track:
     if track.tag == "time/epoch":
-        return [track.relabel(role="epoch")]
-    batches = track.file.scalars.get(_BATCHES)  # each epoch has a file of its own
-    if track.tag.startswith("metrics/train/") and batches and len(track) > len(batches.step):
-        whole = replace(track.take(slice(-1, None)), lane="epoch").relabel(rate="epoch")
-        return [track.take(slice(-1)), whole]
-    return [track]
+        return track.relabel(role="epoch")
+    if not track.tag.startswith("metrics/train/"):
+        return track
+    # Train metrics are reset at each batch. As an epoch ends, its last batch's are written again.
+    batches = track.file.scalars.get(_BATCHES)
+    begun = np.searchsorted(batches.order if batches else [], track.points.order)
+    return track.take(np.diff(begun, prepend=0) > 0).relabel(rate="batch")

@@ -130,7 +130,9 @@ class _Layout:
         for prefix in (f"{tag.replace('/', '_')}_", f"{tag}/"):
             head, found, line = f"/{run}".rpartition(f"/{prefix}")
             home = head[1:] or "."
-            if found and line and (home in self._tags or line.lower() in vocab.SPLIT_WORDS):
+            # `loss/exp1` may be an experiment. A tag with a slash is no folder's name by chance.
+            telling = home in self._tags or line.lower() in vocab.SPLIT_WORDS
+            if found and line and (telling or prefix.count("/") > 1):
                 place = self.place(home)
                 return replace(place, lane=f"{place.lane}/{prefix}{line}", line=line)
         return None

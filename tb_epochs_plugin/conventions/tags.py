@@ -60,7 +60,11 @@ def take_split(tag: str) -> tuple[str | None, str]:
             split, rest = _in_folder(vocab.split_of(part), parts[index + 1 :])
             return split, "/".join(parts[:index] + rest)
     # The path of a layer may hold any word.
-    inner = [index for index, part in enumerate(parts[1:-1], 1) if vocab.is_result(part)]
+    inner = [
+        index
+        for index, part in enumerate(parts[1:-1], 1)
+        if vocab.is_result(part) or vocab.words(part) <= vocab.SPLIT_WORDS | _CONTAINERS
+    ]
     for index in (
         [0] if vocab.words(parts[0]) & vocab.STATISTIC_WORDS else [0, len(parts) - 1, *inner]
     ):

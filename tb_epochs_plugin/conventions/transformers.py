@@ -3,30 +3,32 @@
 from __future__ import annotations
 
 import math
-import re
 
 from tb_epochs_plugin.conventions.labels import Track
+from tb_epochs_plugin.conventions.transformers_streams import max_steps, with_passes
 
-_OWN_TAG = re.compile(r"train/total_flos|train/train_runtime|eval/.*samples_per_second")
-_NAMED_SET = re.compile(r"eval/(.+)_samples_per_second")
+_EPOCH = "train/epoch"
+_TOTALS = frozenset(["train/total_flos", "train/train_runtime"])
+_SPEED = "samples_per_second"  # follows each evaluation
 
 
 def correct(tracks: list[Track]) -> list[Track]:
     tags = {track.tag for track in tracks}
-    if not any(map(_OWN_TAG.fullmatch, tags)) and not any(map(_is_progress, tracks)):
+    speeds = [tag for tag in tags if tag.endswith(_SPEED) and tag.startswith("eval/")]
+    if not speeds and tags.isdisjoint(_TOTALS) and not any(map(_is_progress, tracks)):
         return tracks
-    sets = [match[1] for match in map(_NAMED_SET.fullmatch, tags) if match]
-    return [_correct(track, sorted(sets, key=len, reverse=True)) for track in tracks]
+    sets = [name for tag in speeds if (name := tag[len("eval/") : -len(_SPEED) - 1])]
+    sets.sort(key=len, reverse=True)
+    return with_passes([_correct(track, sets) for track in tracks])
 
 
 def _is_progress(track: Track) -> bool:
     """Before its first evaluation, only this tells the trainer: its epoch grows with the step."""
-    scalars = track.file.scalars
-    if (
-        track.tag != "train/epoch"
-        or len(track) < 2
-        or not {track.tag, "train/grad_norm"} <= scalars.keys()
-    ):
+    if track.tag != _EPOCH:
+        return False
+    if max_steps(track.file):
+        return True
+    if len(track) < 2 or "train/grad_norm" not in track.file.scalars:
         return False
     step, value = track.points.step[[0, -1]], track.points.value[[0, -1]]
     return bool(value[0] > 0 and math.isclose(value[0] * step[1], value[1] * step[0], rel_tol=1e-3))
@@ -35,7 +37,7 @@ def _is_progress(track: Track) -> bool:
 def _correct(track: Track, sets: list[str]) -> Track:
     if track.label.role == "histogram":
         return track
-    if track.tag == "train/epoch":
+    if track.tag == _EPOCH:
         return track.relabel(role="progress")
     if track.tag.startswith(("train/train_", "train/total_")):
         return track.relabel(metric=track.tag.replace("train/", "totals/", 1), rate=None)

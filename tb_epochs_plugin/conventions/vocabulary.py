@@ -26,10 +26,12 @@ RATE_WORDS: dict[str, Per] = {
     "epoch": "epoch",
     **dict.fromkeys(_set("batch minibatch step iter iteration inner"), "batch"),
 }
-LOSS_WORDS = _set("loss losses cost objective nll ce bce xent crossentropy ctc")
+_KINDS_OF_LOSS = _set("nll ce bce xent crossentropy ctc")
+LOSS_WORDS = _set("loss losses cost objective") | _KINDS_OF_LOSS
 ERROR_WORDS = _set(
     "error errors err wer cer fer ter eer mse mae rmse mape smape mase msle ppl perplexity bpc "
-    "bpb bpd fid kid lpips brier ece epe ade fde mcd mpjpe hd95 hausdorff ber"
+    "bpb bpd fid kid lpips brier ece epe ade fde mcd mpjpe hd95 hausdorff ber nme "
+    "crps bouldin fpr fnr"
 )
 SCORE_WORDS = _set(
     "acc accuracy f1 fscore auc auroc auprc ap map map50 precision recall bleu chrf rouge rouge1 "
@@ -37,7 +39,7 @@ SCORE_WORDS = _set(
     "mrr reward rewards rew return returns elbo lml likelihood accuracies accu acu aupr prec fbeta "
     "fmeasure sensitivity specificity spearman spearmanr pearson pearsonr kendall corr correlation "
     "kappa qwk match cider dsc pesq stoi sdr snr sisdr hit hits hitrate ari nmi uas las ap50 ap75 "
-    "rocauc aucroc bacc macc iu fwiou lcc plcc srcc srocc cindex top3 top10"
+    "rocauc aucroc bacc macc iu fwiou lcc plcc srcc srocc cindex top3 top10 pck hmean tpr tnr"
 )
 # Scores that are too dear, or make no sense, on a train batch.
 EVALUATION_WORDS = _set("map map50 ap ap50 ap75 bleu chrf rouge meteor cider fid kid wer cer")
@@ -117,17 +119,7 @@ def may_be_result(metric: str) -> bool:
 
 
 def is_loss(metric: str) -> bool:
-    return is_result(metric) and not words(metric).isdisjoint(LOSS_WORDS)
-
-
-def lower_is_better(metric: str) -> bool | None:
-    """Return the direction that the name `metric` tells, if any. Its last path part decides."""
-    for part in reversed(metric.split("/")):
-        found = words(part)
-        if found & (LOSS_WORDS | ERROR_WORDS | {"neg", "negative"}):
-            return True
-        if found & SCORE_WORDS:
-            return False
     found = words(metric)
-    is_cost = found & (TIME_WORDS - {"speed"} | {"norm", "memory", "latency"})
-    return True if is_cost and "per" not in found else None
+    if found & {"acc", "accuracy"}:  # `ctc_acc` is the accuracy of the CTC head
+        found -= _KINDS_OF_LOSS
+    return is_result(metric) and not found.isdisjoint(LOSS_WORDS)

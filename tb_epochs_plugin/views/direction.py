@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,19 @@ from tb_epochs_plugin.settings.rules import rule_for
 
 _MOST_LINES = 20
 _MOST_POINTS = 1000
+# These hold beside the name of a score: `dice_loss`, `top1_error`.
+_PLAINLY_LOWER = frozenset(["loss", "losses", "cost", "error", "errors", "err"])
+# People minimise and maximise these under the same name.
+_EITHER_WAY = frozenset(["score", "objective", "elbo", "lml", "likelihood"])
+_LOWER = vocab.LOSS_WORDS | vocab.ERROR_WORDS
+_COSTS = vocab.TIME_WORDS - {"speed"} | {"norm", "memory", "latency"}
+
+
+class _Hint(NamedTuple):
+    """What a name tells. Unless it is sure, it holds only where the values show no trend."""
+
+    lower: bool
+    sure: bool
 
 
 def lower_is_better(metric: str, lines: Iterable[tuple[Training, Stream]]) -> bool:
@@ -24,12 +38,37 @@ def lower_is_better(metric: str, lines: Iterable[tuple[Training, Stream]]) -> bo
             _, run, tag = stream.origins[0]
             if best := rule_for(rules, run, tag).best or rule_for(rules, run, metric).best:
                 return best == "lower"
-    if (named := vocab.lower_is_better(metric)) is not None:
-        return named
+    hint = _by_name(metric)
+    if hint.sure:
+        return hint.lower
     # Training improves what it is run for. Held-out values may turn worse again, so train decides.
     moving = [stream for stream in streams if len(stream) > 1 and not stream.histogram]
     judged = [stream for stream in moving if not stream.held_out] or moving
-    return sum(map(_trend, islice(judged, _MOST_LINES))) <= 0
+    trend = sum(map(_trend, islice(judged, _MOST_LINES)))
+    return trend < 0 if trend else hint.lower
+
+
+def _by_name(metric: str) -> _Hint:
+    """The last part of its path that names a loss or a score decides."""
+    for part in reversed(metric.split("/")):
+        found = vocab.words(part)
+        if hint := _by_words(found):
+            # `neg_mean_squared_error` is negated. In `negative_f1`, a class is meant.
+            negated = (
+                "neg" in found or {"negative", "log"} <= found or {"negative", "elbo"} <= found
+            )
+            return _Hint(not hint.lower, sure=False) if negated else hint
+    found = vocab.words(metric)
+    return _Hint("true" not in found, sure=bool(found & _COSTS) and "per" not in found)
+
+
+def _by_words(found: frozenset[str]) -> _Hint | None:
+    lower, higher = found & _LOWER - _EITHER_WAY, found & vocab.SCORE_WORDS - _EITHER_WAY
+    if found & _PLAINLY_LOWER:
+        return _Hint(lower=True, sure=True)
+    if lower or higher:  # with both, it may be either: `ctc_acc`, `bce_dice`
+        return _Hint(lower=not higher, sure=not (lower and higher))
+    return _Hint("objective" in found, sure=False) if found & _EITHER_WAY else None
 
 
 def _trend(stream: Stream) -> int:

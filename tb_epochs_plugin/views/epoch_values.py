@@ -89,7 +89,7 @@ def _epochs(batches: Stream) -> Stream | None:
     if not np.count_nonzero(filled):
         return None
     if batches.running:
-        stream = batches.take(ends[filled] - 1).changed(per="epoch", running=False)
+        stream = batches.take(ends[filled] - 1).changed(per="epoch", running=False, mean=True)
     else:
         stream = _means(batches, starts[filled], ends[filled], "epoch")
     guessed = batches.guessed - {"epoch", "step"}

@@ -1,7 +1,6 @@
 import pytest
 
 from tb_epochs_plugin.conventions.tags import label_of
-from tb_epochs_plugin.conventions.vocabulary import lower_is_better
 
 
 @pytest.mark.parametrize(
@@ -71,20 +70,3 @@ def test_other_tags_about_epochs_are_plain_values(tag):
 def test_a_held_out_run_decides_the_split():
     assert label_of("val_loss", "validation") == label_of("loss", "validation")
     assert label_of("test_loss", "validation").metric == "test_loss"
-
-
-@pytest.mark.parametrize(
-    ("metric", "lower"),
-    [
-        ("loss", True),
-        ("WER", True),
-        ("acc", False),
-        ("average_episode_rewards", False),
-        ("mAP", False),
-        ("loss/accuracy", False),
-        ("runtime", True),
-        ("foo", None),
-    ],
-)
-def test_the_better_direction_is_guessed_from_the_name(metric, lower):
-    assert lower_is_better(metric) == lower

@@ -33,7 +33,7 @@ def test_yolos_scores_are_held_out_and_the_last_one_again_is_no_epochs(rate, fir
     log = Log(tmp_path)
     for epoch in range(first, first + 4):
         for tag in ("train/box_loss", rate, "metrics/recall", "val/box_loss"):
-            log.add(tag, epoch, epoch)
+            log.add(tag, epoch + 1, epoch)
     log.add("metrics/recall", 99, epoch)
     training = only(tmp_path)
     scores = stream(training, "val", metric="metrics/recall")
