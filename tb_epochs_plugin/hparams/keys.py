@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 from tb_epochs_plugin.conventions.vocabulary import words
+from tb_epochs_plugin.hparams.secrets import HIDDEN
 
 _SHORT = {
     **dict.fromkeys(["lr", "lr0", "learning_rate", "base_lr", "init_lr"], "lr"),
@@ -36,11 +37,6 @@ _PLACE = re.compile(
     r"|(start|started|created|launch)_(time|at)|(local|global|node)_rank|resume.*|hub_.*"
     r"|device|gpu|gpu_ids?|(.*_)?workers|verbose|exist_ok|project"
 )
-_SECRET = re.compile(
-    r"secret|passw(or)?d|credential|(api|access|private)[-_]?key"
-    r"|(^|\.|(hf|hub|auth|access|api|bot|wandb)[-_]?)token$",
-    re.IGNORECASE,
-)
 _BOOKKEEPING = frozenset(["hydra", "wandb", "logger", "paths"])
 _RUN_NAMES = ("name", "version", "id", "time", "comment", "notes", "tags")
 STAMP = re.compile(
@@ -52,7 +48,7 @@ STAMP = re.compile(
     r"|1[4-9][0-9]{8}(?:\.[0-9]+)?"
     r")(?![0-9])"
 )
-_PATH_OR_ADDRESS = re.compile(r"^(/|~/|\.\.?/|[A-Za-z]:[\\/]|\w+://|pathlib\.)| at 0x[0-9a-fA-F]+")
+_PATH_OR_ADDRESS = re.compile(r"^(/|~/|\.\.?/|[A-Za-z]:[\\/]|\w+://)| at 0x[0-9a-fA-F]+")
 
 
 def _leaf(key: str) -> str:
@@ -66,12 +62,7 @@ def is_seed(key: str) -> bool:
 
 @lru_cache(maxsize=1 << 14)
 def is_noise(key: str) -> bool:
-    """Tell whether `key` only says where or when a training ran. `model.name` says more.
-
-    A secret is noise too, and so reaches no label, figure or report.
-    """
-    if _SECRET.search(key):
-        return True
+    """Tell whether `key` only says where or when a training ran. `model.name` says more."""
     section = key.partition(".")[0].lower()
     return (
         key.lower() in _RUN_NAMES or section in _BOOKKEEPING or bool(_PLACE.fullmatch(_leaf(key)))
@@ -79,7 +70,9 @@ def is_noise(key: str) -> bool:
 
 
 def is_noisy(value: str) -> bool:
-    """Tell whether `value` is a path, holds a time, or is an object's address in memory."""
+    """Tell whether `value` is hidden, is a path, or holds a time or an address in memory."""
+    if value == HIDDEN:
+        return True
     return not _is_number(value) and bool(_PATH_OR_ADDRESS.search(value) or STAMP.search(value))
 
 

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
-from tb_epochs_plugin.hparams.formats import LONGEST_TEXT, from_json, from_record, from_yaml
+from tb_epochs_plugin.hparams.formats import LONGEST_TEXT, from_args, from_record, parser_of
 from tb_epochs_plugin.reading.snapshot import EventFile
 
-_JSON = re.compile(r'\s*\{\s*"')
 _AS_NUMBERS = {("true", "1"), ("false", "0")}  # some writers' records hold no booleans
 
 
@@ -60,14 +58,12 @@ class Hyperparameters(Mapping[str, str]):
 
         settings: dict[str, str] = {}
         for path, content in self.side_files:
-            settings |= read(path, from_json if path.endswith(".json") else from_yaml, content)
+            settings |= read(path, parser_of(path), content)
         first: dict[str, str] = {}
         last: dict[str, str] = {}
         for file in self.files:
             where = f"{file.run}/{file.name}"
-            # People also log their `args` as prose, or as a table.
-            args = file.args or ""
-            written = [read(where, from_json, args)] if _JSON.match(args) else []
+            written = [read(where, from_args, file.args)] if file.args else []
             for one in written + [read(where, from_record, record) for record in file.hparams]:
                 first, last = one | first, last | one
         for key, value in first.items():

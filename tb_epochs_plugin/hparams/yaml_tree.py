@@ -6,28 +6,21 @@ loaders run them, and all of them recurse without a limit. So only its parser is
 
 from __future__ import annotations
 
+import base64
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import yaml
 
+from tb_epochs_plugin.hparams.python_objects import plain
+
 DEEPEST = 32
 MOST_VALUES = 50_000
 _PYTHON = "tag:yaml.org,2002:python/"
-_DICTIONARY = re.compile(r"(Namespace|[dD]ict|Config|CfgNode)$")
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,30})")
 _FRACTION = re.compile(r"[-+]?(([0-9]+\.[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|[0-9]+[eE][-+][0-9]+)")
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
-
-
-@dataclass(frozen=True)
-class PythonObject:
-    """What the file says of an object: its class, and its arguments or fields."""
-
-    name: str
-    content: Any
 
 
 def parse_yaml(content: bytes) -> Any:
@@ -63,7 +56,7 @@ def _value(event: Any, events: Iterator[Any], anchors: dict[str, Any], depth: in
         if isinstance(event, yaml.MappingStartEvent):
             value = _mapping(value[::2], value[1::2])
     if event.tag and event.tag.startswith(_PYTHON) and ":" in (kind := event.tag[len(_PYTHON) :]):
-        value = _object(kind.partition(":")[2], value)
+        value = plain(kind.partition(":")[2], value)
     if event.anchor:
         anchors[event.anchor] = value
     return value
@@ -72,7 +65,7 @@ def _value(event: Any, events: Iterator[Any], anchors: dict[str, Any], depth: in
 def _scalar(event: yaml.ScalarEvent) -> Any:
     text = event.value
     if event.tag == "tag:yaml.org,2002:binary":
-        return "…"
+        return base64.b64decode(text)
     if event.style:  # in quotes
         return text
     if _INTEGER.fullmatch(text):
@@ -81,13 +74,14 @@ def _scalar(event: yaml.ScalarEvent) -> Any:
 
 
 def _mapping(keys: list[Any], values: list[Any]) -> dict[str, Any]:
-    own = {str(k): v for k, v in zip(keys, values, strict=True) if isinstance(k, str | int | float)}
-    merged = own.pop("<<", None)
-    return merged | own if isinstance(merged, dict) else own
-
-
-def _object(name: str, content: Any) -> Any:
-    """An object that only holds settings, such as argparse's Namespace, is those settings."""
-    if isinstance(content, dict) and _DICTIONARY.search(name):
-        return content.get("dictitems", content)
-    return PythonObject(name, content)
+    """`<<` merges one mapping or several. The own keys count first, and then the earlier's."""
+    own: dict[str, Any] = {}
+    merged: dict[str, Any] = {}
+    for key, value in zip(keys, values, strict=True):
+        if key == "<<":
+            others = value if isinstance(value, list) else [value]
+            for other in reversed({id(one): one for one in others}.values()):
+                merged |= other if isinstance(other, dict) else {}
+        elif isinstance(key, str | int | float):
+            own[str(key)] = value
+    return merged | own

@@ -1,8 +1,12 @@
 """Hyperparameters come from what trainers write anyway, and nothing in their files is run."""
 
 import json
+from collections import OrderedDict
+from pathlib import PurePosixPath, PureWindowsPath
 
+import numpy as np
 import pytest
+import yaml
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.plugins.hparams import summary_v2
 
@@ -141,3 +145,53 @@ def test_a_rerun_does_not_lend_its_side_file_to_the_training_before(tmp_path):
     (tmp_path / "exp/hparams.yaml").write_text("lr: 0.1")
     found = {name: dict(one.hparams) for name, one in trainings(tmp_path).items()}
     assert found == {"exp": {}, "exp#2": {"lr": "0.1"}}
+
+
+def test_numbers_and_paths_that_lightning_dumps_as_objects_are_plain(tmp_path):
+    settings = {
+        **dict(zip("abc", np.logspace(-3, -1, 3), strict=True)),
+        "single": np.float32(0.1),
+        "depth": np.int64(3),
+        "bias": np.True_,
+        "optimizer": np.str_("adam"),
+        "steps": np.array([10, 20], ">i4"),
+        "data": PurePosixPath("/home/ada/data"),
+        "teacher": PureWindowsPath("C:/Users/ada"),
+        "sizes": OrderedDict(wide=8),
+    }
+    assert dict(beside(tmp_path, "hparams.yaml", yaml.dump(settings))) == {
+        "a": "0.001",
+        "b": "0.01",
+        "c": "0.1",
+        "single": "0.1",
+        "depth": "3",
+        "bias": "true",
+        "optimizer": "adam",
+        "steps": "[10, 20]",
+        "data": "/home/ada/data",
+        "teacher": "C:\\Users\\ada",
+        "sizes.wide": "8",
+    }
+
+
+@pytest.mark.parametrize("value", [np.array([{}], object), np.datetime64("2020"), np.complex64(1)])
+def test_what_numpy_holds_besides_numbers_is_text(value, tmp_path):
+    assert beside(tmp_path, "hparams.yaml", yaml.dump({"odd": value}))["odd"].startswith("numpy.")
+
+
+def test_several_mappings_are_merged_as_yaml_has_it(tmp_path):
+    content = "a: &a {x: 1, y: 1}\nb: &b {y: 2, z: 2, w: 2}\nnet: {w: 3, <<: [*a, *b]}"
+    found = beside(tmp_path, "hparams.yaml", content)
+    assert {key: int(found[f"net.{key}"]) for key in "xyzw"} == yaml.safe_load(content)["net"]
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        *[(rate, "0.001") for rate in ('"1e-3"', "'1.0E-03'", '"0.001"', '".001"')],
+        *[('"0.00001"', "1e-05"), ("1e5", "100000"), ('"1.0"', "1"), ('["1e-3"]', "[0.001]")],
+        *[('"3.10"', "3.10"), ('"007"', "007"), ("12e4567", "12e4567"), ("12345e6", "12345e6")],
+    ],
+)
+def test_a_number_in_quotes_is_that_number_and_a_version_is_not(written, read, tmp_path):
+    assert beside(tmp_path, "hparams.yaml", f"x: {written}")["x"] == read

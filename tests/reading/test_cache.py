@@ -18,6 +18,7 @@ import pytest
 from tensorboard.compat.proto import types_pb2 as types
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.plugins.hparams.summary_v2 import hparams_pb
 
 from tb_epochs_plugin.cli import main
 from tb_epochs_plugin.reading import disk, space
@@ -81,10 +82,11 @@ def is_mapped(array):
 def other_records(rng):
     """Return some of what a file holds besides scalars."""
     text = {"dtype": types.DT_STRING, "string_val": [rng.randbytes(rng.randint(0, 9))]}
-    session = {"plugin_data": {"plugin_name": "hparams", "content": rng.randbytes(3)}}
+    session = hparams_pb({"lr": rng.random(), "name": "None", "seed": 1}).value[0].metadata
+    args = {**text, "string_val": [rng.choice([b"prose", b'{"net": {"sizes": [1, 2.5]}}'])]}
     values = [
         tensor_value(RECORD_TAG, "epochs", **text),
-        tensor_value("args/text_summary", "text", **text),
+        tensor_value("args/text_summary", "text", **args),
         tensor_value("loss", "another plugin", **text),
         Summary.Value(tag="_hparams_/session_start_info", metadata=session),
         Summary.Value(tag="w", histo={"max": 2, "bucket": [1, 2], "bucket_limit": [1, 2]}),

@@ -6,6 +6,7 @@ import google_crc32c
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.compat.proto.summary_pb2 import Summary
 
+from tb_epochs_plugin.hparams.sources import Hyperparameters
 from tb_epochs_plugin.reading.logdir import Reader
 
 NAME = "events.out.tfevents.1.host"
@@ -85,9 +86,10 @@ def plain(snapshot):
             [(tag, plain_points(points)) for tag, points in file.scalars.items()],
             [(tag, plain_points(points)) for tag, points in file.histograms.items()],
             repr(file.payloads),
-            (file.purge_step, file.opened, file.hparams, file.args),
+            (file.purge_step, file.opened, dict(Hyperparameters((file,)))),
         )
         for file in snapshot.files
     ]
-    settings = dict(snapshot.given_files), dict(snapshot.side_files)
+    beside = {side[0]: dict(Hyperparameters((), (side,))) for side in snapshot.side_files.items()}
+    settings = dict(snapshot.given_files), beside
     return files, settings, snapshot.notices, snapshot.missing

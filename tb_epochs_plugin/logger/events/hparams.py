@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from tensorboard.plugins.hparams import summary_v2
 
+from tb_epochs_plugin.hparams.secrets import without_secrets
 from tb_epochs_plugin.logger.events.summaries import Value
 
 Hparams = dict[str, bool | float | str]
@@ -16,10 +17,15 @@ _MAX_DEPTH = 16  # deeper dicts are shown as text, as is one that holds itself
 
 
 def flattened(hparams: Mapping[str, Any] | None) -> Hparams:
-    """Return the logger's `hparams` argument with dotted names, and with plain values."""
+    """Return the logger's `hparams` argument with dotted names, plain values and no secrets."""
     if not isinstance(hparams, Mapping | None):
         raise TypeError(f"hparams must be a dict, such as vars(args), not {type(hparams).__name__}")
-    return dict(_items("", hparams or {}, 1))
+    plain = dict(_items("", hparams or {}, 1))
+    texts = {name: _as_typed(value) for name, value in plain.items()}
+    return {
+        name: plain[given] if text == texts[given] else text
+        for given, (name, text) in zip(plain, without_secrets(texts), strict=True)
+    }
 
 
 def session_start(hparams: Hparams, training: str, wall_time: float) -> Value:
@@ -42,6 +48,10 @@ def _items(
             yield name, float(str(value) if isinstance(value, np.floating) else value)
         else:
             yield name, _text(value)
+
+
+def _as_typed(value: bool | float | str) -> str:
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 def _text(value: object) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tb_epochs_plugin.reading.cache.entries import Entry
+from tb_epochs_plugin.reading.cache.settings import safe_args, safe_record
 from tb_epochs_plugin.reading.columns import Tags
 from tb_epochs_plugin.reading.contents import Contents
 from tb_epochs_plugin.reading.events import Events
@@ -20,13 +21,14 @@ _PLAIN_FIELDS = ("purge_step", "args", "unparsed", "malformed", "plugins")  # of
 
 
 def pack(contents: Contents) -> Entry:
-    """Return an entry that stays as it is while `contents` grows."""
+    """Return an entry that stays as it is while `contents` grows. May raise ValueError."""
     events = contents.events.copy()
+    events.args = safe_args(events.args)
     arrays: _Arrays = [
         np.array([payload.wall_time for payload in events.payloads], np.float64),
         np.array([payload.order for payload in events.payloads], np.uint32),
         *_pack_strings([payload.content for payload in events.payloads]),
-        *_pack_strings(events.hparams),
+        *_pack_strings([safe_record(record) for record in events.hparams]),
     ]
     facts = {
         "record_count": contents.record_count,

@@ -17,6 +17,7 @@ from tb_epochs_plugin import records
 from tb_epochs_plugin.reading.cache import entries, packing
 from tb_epochs_plugin.reading.cache.directory import CacheDirectory, limit_bytes, location
 from tb_epochs_plugin.reading.cache.entries import Entry
+from tb_epochs_plugin.reading.cache.settings import safe_file
 from tb_epochs_plugin.reading.event_file import Bookmark, FileReader
 from tb_epochs_plugin.reading.listing import Found, Identity
 from tb_epochs_plugin.reading.space import Space
@@ -79,7 +80,10 @@ class Cache:
         if bookmark.offset <= self._kept.get(found.path, -1) * _GROWTH_TO_KEEP_AGAIN:
             return
         self._kept[found.path] = bookmark.offset
-        entry = packing.pack(reader.contents)
+        try:
+            entry = packing.pack(reader.contents)
+        except ValueError:  # its hyperparameters cannot be read
+            return
         # Without a version, the next process compares the file's bytes with the checksum.
         is_sure = found.is_settled and (found.source.is_remote or not reader.has_followed)
         entry.facts["version"] = repr(found.version) if is_sure else None
@@ -99,8 +103,9 @@ class Cache:
 
     def keep_content(self, found: Found, content: bytes) -> None:
         if self._takes(found) and found.is_settled:
-            arrays = [np.frombuffer(content, np.uint8)]
-            self._write(found, Entry({"version": repr(found.version)}, arrays))
+            with suppress(ValueError):
+                arrays = [np.frombuffer(safe_file(found.name, content), np.uint8)]
+                self._write(found, Entry({"version": repr(found.version)}, arrays))
 
     def _takes(self, found: Found) -> bool:
         return self._is_on and (found.source.is_remote or found.version.size >= MIN_LOCAL_BYTES)
@@ -146,6 +151,7 @@ def _begins_alike(found: Found, bookmark: Bookmark, old_size: int) -> bool:
 @cache
 def _reading_code() -> str:
     """Return a digest of the code that decodes, so that no release uses another's entries."""
-    package = Path(__file__).parents[1]
-    paths = [Path(records.__file__), *sorted(package.rglob("*.py"))]
+    package = Path(records.__file__).parent
+    parts = (path for part in ("reading", "hparams") for path in (package / part).rglob("*.py"))
+    paths = [Path(records.__file__), *sorted(parts)]
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
