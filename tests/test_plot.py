@@ -117,7 +117,7 @@ def test_a_diverged_member_leaves_the_mean_and_is_named(tmp_path):
         for step, loss in enumerate(losses, 1):
             Log(tmp_path).add("train/loss", loss, step, f"net-seed{seed}")
     figure = plot(tmp_path, axis="step", group_seeds=True)
-    assert lines(figure) == {"net-*, train": [[1, 2], [2, 1]]}
+    assert lines(figure) == {"net, train": [[1, 2], [2, 1]]}
     assert "Left out of the mean where NaN or Inf: net-seed1." in figure.get_supxlabel()
 
 

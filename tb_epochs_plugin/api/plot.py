@@ -28,6 +28,7 @@ from tb_epochs_plugin.views.chart import Line, View, chart
 from tb_epochs_plugin.views.decimation import Window
 from tb_epochs_plugin.views.differences import titles
 from tb_epochs_plugin.views.groups import Band
+from tb_epochs_plugin.views.seeds import group_named
 from tb_epochs_plugin.views.selection import Selection, Where, select
 from tb_epochs_plugin.views.splits import split_key, split_order
 
@@ -146,5 +147,6 @@ def _legend(shown: Selection, renamed: Mapping[str, str], root: str) -> dict[str
         problem = f"a figure takes at most {_MOST_NAMES} trainings or groups, not {len(legend)}"
         raise ValueError(f"{problem}. Choose some, or group them.")
     known = labelled | legend
+    renamed = {group_named(n, shown.groups, shown.trainings): text for n, text in renamed.items()}
     renamed = {one_of("what is renamed", name, known): text for name, text in renamed.items()}
     return {name: renamed.get(name, text) for name, text in legend.items()}

@@ -50,7 +50,7 @@ def _sweep(found: Trainings) -> Sweep:
     }
     trainings = {
         name: {
-            "hparams": [training.hparams.settings.get(one.key) for one in differing],
+            "hparams": [one.of(training.hparams.settings) for one in differing],
             "seed_group": group_of.get(training),
             "missing": summary(training)["missing"]
             | {axis: missing(training, axis) for axis in axes if not training.timeline.ramp(axis)},

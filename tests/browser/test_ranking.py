@@ -98,7 +98,7 @@ def test_long_names_keep_where_they_differ(visit, untidy):
 def test_seeds_with_times_in_their_names_keep_a_mean_when_one_diverges(visit, untidy):
     tab = visit(untidy, trainingFilter="cnn", per="epoch", hiddenSplits=["train"])
     tab.button("Group seeds").click()
-    expect(names(tab)).to_have_text(["cnn_*"])
+    expect(names(tab)).to_have_text(["cnn"])
     chart = tab.chart("loss")
     chart.expect_lines(1)
     last = chart.press("End")

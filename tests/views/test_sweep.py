@@ -2,8 +2,8 @@
 
 import pytest
 
-from tb_epochs_plugin.views.differences import titles
-from tb_epochs_plugin.views.seeds import seed_groups
+from tb_epochs_plugin.views.differences import differences, titles
+from tb_epochs_plugin.views.seeds import group_named, seed_groups
 from tests.logs import trainings
 from tests.sweeps import write_sweep, write_training
 
@@ -78,10 +78,50 @@ def test_seeds_are_grouped_where_names_also_hold_a_time(stamps, form, tmp_path):
 def test_models_that_only_their_names_tell_apart_are_no_seeds_of_each_other(tmp_path):
     names = {f"{m}/version_{seed}": {"seed": seed} for m in ("cnn", "mlp") for seed in (0, 1)}
     assert groups(written(tmp_path, names)) == {
-        "cnn/version_*": ["cnn/version_0", "cnn/version_1"],
-        "mlp/version_*": ["mlp/version_0", "mlp/version_1"],
+        "cnn": ["cnn/version_0", "cnn/version_1"],
+        "mlp": ["mlp/version_0", "mlp/version_1"],
     }
 
 
 def test_trainings_without_a_seed_are_not_grouped(tmp_path):
     assert groups(written(tmp_path, {"version_0": {"lr": 1}, "version_1": {"lr": 1}})) == {}
+
+
+@pytest.mark.parametrize(
+    ("form", "name"),
+    [
+        ("{}/seed{}", "{}"),
+        ("{}/fold_{}", "{}"),
+        ("runs/{}-Fold{}", "runs/{}"),
+        ("{}_seed{}_adam", "{}_adam"),
+        ("seed{1}/{0}", "{}"),
+        ("{}-{}", "{}"),
+    ],
+)
+def test_a_group_is_called_what_its_members_names_share(form, name, tmp_path):
+    variants = {"baseline": 0, "dropped": 0.5}
+    settings = {
+        form.format(variant, seed): {"dropout": rate, "fold" if "old" in form else "seed": seed}
+        for variant, rate in variants.items()
+        for seed in (0, 1)
+    }
+    assert sorted(groups(written(tmp_path, settings))) == [name.format(one) for one in variants]
+
+
+def test_a_group_also_answers_to_its_pattern_and_its_settings(tmp_path):
+    names = {f"{m}/seed{seed}": {"depth": len(m)} for m in ("base", "large") for seed in (0, 1)}
+    found = written(tmp_path, names)
+    asked = ["base/* · depth 4", "large/*", "depth 5", "base/seed0"]
+    meant = [group_named(name, seed_groups(found), found) for name in asked]
+    assert meant == ["base", "large", "large", "base/seed0"]
+
+
+def test_the_number_of_folds_is_no_fold(tmp_path):
+    assert groups(written(tmp_path, {"a": {"num_folds": 5}, "b": {"num_folds": 10}})) == {}
+
+
+def test_lr_and_learning_rate_are_one_setting_unless_they_disagree(tmp_path):
+    found = written(tmp_path / "one", {"a": {"lr": 0.1}, "b": {"learning_rate": 0.2}})
+    assert titles(found) == {"a": "a · lr 0.1", "b": "b · lr 0.2"}
+    both = {name: {"lr": rate, "head.lr": 10 * rate} for name, rate in (("a", 1), ("b", 2))}
+    assert len(differences(written(tmp_path / "two", both))) == 2
