@@ -19,6 +19,7 @@ from tb_epochs_plugin.conventions import (
     mmengine,
     piepline,
     returnn,
+    tables,
     transformers,
     ultralytics,
 )
@@ -44,6 +45,7 @@ _TRAINERS: tuple[Callable[[list[Track]], list[Track]], ...] = (
     returnn.correct,
     transformers.correct,
     ultralytics.correct,
+    tables.correct,  # last, since what a table states holds over any habit
 )
 _MARKS = Label(TRAIN, "mark_epoch", role="mark", shift=0)
 

@@ -14,6 +14,7 @@ from tb_epochs_plugin.conventions.vocabulary import TRAIN, Per
 from tb_epochs_plugin.hparams.sources import Hyperparameters
 from tb_epochs_plugin.model.series import falls
 from tb_epochs_plugin.model.timeline import Axis, Stopwatch, Timeline
+from tb_epochs_plugin.reading.snapshot import Table
 from tb_epochs_plugin.settings.given import Given
 
 EVERY = slice(None)
@@ -192,6 +193,7 @@ class Training:
     closed: bool = False  # its writer said that it has ended
     notices: tuple[str, ...] = ()
     hparams: Hyperparameters = field(default_factory=Hyperparameters, repr=False)
+    table: Table | None = None  # where its last points come from one, and not from an event file
     # Where it stands in its logdir:
     name: str = ""
     directory: str = ""
@@ -215,6 +217,11 @@ class Training:
         """The wall times of its first and last points."""
         times = [float(s.wall_time[end]) for s in self.streams for end in (0, -1)] or [0.0]
         return min(times), max(times)
+
+    @property
+    def has_wall_times(self) -> bool:
+        """Without them, the `wall_time` of its streams only tells the order of writing."""
+        return self.table is None or self.table.times == "wall"
 
     def position(self, tick: float, axis: Axis) -> float | None:
         value = self.timeline.convert(np.array([tick]), axis)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 ROUTES = ("index.js", "status", "overview", "chart", "best", "why", "csv", "report")
 _PREFIX = "epochs_"
+_SEARCH_SECONDS = 2.0  # that TensorBoard's page waits; a longer search answers at its next reload
 
 
 class EpochsPlugin(base_plugin.TBPlugin):  # type: ignore[misc]
@@ -30,10 +31,26 @@ class EpochsPlugin(base_plugin.TBPlugin):  # type: ignore[misc]
         self._lock = threading.Lock()
         self._watcher: Watcher | None = None
         self._routes: Routes | None = None
+        self._search: threading.Thread | None = None
+        self._has_tables = False
 
     def is_active(self) -> bool:
         """Without data the tab must be inactive, or TensorBoard would open on it."""
-        return self._watcher is not None and bool(self._watcher.state.snapshot.files)
+        if self._watcher is not None and self._watcher.state.snapshot.files:
+            return True
+        # TensorBoard asks only while it has found no scalars, and itself knows nothing of tables.
+        if not (self._has_tables or (self._search and self._search.is_alive())):
+            self._search = threading.Thread(target=self._look_for_tables, daemon=True)
+            self._search.start()
+            self._search.join(_SEARCH_SECONDS)
+        return self._has_tables
+
+    def _look_for_tables(self) -> None:
+        from tb_epochs_plugin.plugin.watcher import roots_of
+        from tb_epochs_plugin.reading.logdir import Reader
+
+        roots = roots_of(self._context.logdir, self._context.flags.logdir_spec)
+        self._has_tables = Reader(roots).finds_tables()
 
     def data_plugin_names(self) -> tuple[str, ...]:
         """TensorBoard also shows the tab as soon as it has found data of these kinds itself."""

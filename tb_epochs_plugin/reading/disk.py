@@ -6,12 +6,15 @@ import os
 import stat
 import time
 from collections.abc import Iterable, Mapping
+from functools import partial
 from operator import attrgetter
 from pathlib import Path
 
 from tb_epochs_plugin.reading.limits import MAX_DEPTH, MAX_VISITS
 from tb_epochs_plugin.reading.listing import (
+    TABLE_ENDINGS,
     TOO_DEEP,
+    Folder,
     Found,
     Identity,
     Listing,
@@ -19,6 +22,7 @@ from tb_epochs_plugin.reading.listing import (
     Version,
     as_text,
     below,
+    is_checkpoint,
     is_wanted,
     notice,
     unreadable,
@@ -72,7 +76,10 @@ class _Walk:
             return
         with os.scandir(path) as scan:
             entries = sorted(scan, key=_NAME)
+        tables = []
         for entry in entries:
+            if is_checkpoint(entry.name):
+                self.listing.checkpoints.append(below(run, as_text(entry.name)))
             try:
                 known = self._known.get(entry.path)
                 if known and known.version == _version(os.stat(entry.path)):  # noqa: PTH116
@@ -81,10 +88,14 @@ class _Walk:
                     self.visit(entry.path, below(run, as_text(entry.name)), (*ancestors, identity))
                 elif is_wanted(run, entry.name):
                     self._add_file(entry.path, run, as_text(entry.name))
+                elif entry.name.endswith(TABLE_ENDINGS):
+                    tables.append(entry.name)
             except OSError as error:
                 was_just_removed = not os.path.lexists(entry.path)
                 if not (isinstance(error, FileNotFoundError) and was_just_removed):
                     self.listing.notices.append(notice(run, as_text(entry.name), unreadable(error)))
+        if tables:
+            self.listing.folders.append(Folder(run, tables, partial(self._find, path, run)))
 
     def _reason_to_stay_out(self, identity: Identity, ancestors: tuple[Identity, ...]) -> str:
         if len(ancestors) > MAX_DEPTH:
@@ -99,12 +110,22 @@ class _Walk:
         return ""
 
     def _add_file(self, path: str, run: str, name: str) -> None:
-        # Not DirEntry.stat: on Windows that has no inode, and a stale size while a writer is open.
-        status = os.stat(path)  # noqa: PTH116
-        if stat.S_ISREG(status.st_mode):
-            version = Version(*_version(status))
-            tick = _TICK_NS if status.st_ctime_ns % 10**9 else _COARSE_TICK_NS
-            is_settled = self._now - tick > max(status.st_mtime_ns, status.st_ctime_ns)
-            self.listing.add(Found(run, name, path, version, is_settled, _DISK))
+        if found := self._regular_file(path, run, name):
+            self.listing.add(found)
         else:
             self.listing.notices.append(notice(run, name, "was skipped: it is no regular file"))
+
+    def _find(self, directory: str, run: str, name: str) -> Found | None:
+        try:
+            return self._regular_file(f"{directory}{os.sep}{name}", run, as_text(name))
+        except OSError:
+            return None
+
+    def _regular_file(self, path: str, run: str, name: str) -> Found | None:
+        # Not DirEntry.stat: on Windows that has no inode, and a stale size while a writer is open.
+        status = os.stat(path)  # noqa: PTH116
+        if not stat.S_ISREG(status.st_mode):
+            return None
+        tick = _TICK_NS if status.st_ctime_ns % 10**9 else _COARSE_TICK_NS
+        is_settled = self._now - tick > max(status.st_mtime_ns, status.st_ctime_ns)
+        return Found(run, name, path, Version(*_version(status)), is_settled, _DISK)

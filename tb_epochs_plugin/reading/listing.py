@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tb_epochs_plugin.reading.limits import MAX_DEPTH
-from tb_epochs_plugin.reading.snapshot import GIVEN_FILE, SIDE_FILES
+from tb_epochs_plugin.reading.snapshot import GIVEN_FILE, SIDE_FILES, STATE_FILE
 from tb_epochs_plugin.records import STOCK_ONLY
 
 # What rsync, rclone and gsutil call a file while they copy it. Reading it would double its points.
@@ -19,6 +19,9 @@ _UNFINISHED_COPY = re.compile(r"\..+\.[A-Za-z0-9]{6}|.+\.(partial|gstmp)", re.DO
 _RSYNC_DIRECTORY = ".~tmp~"
 _EVENTS = "tfevents"  # TensorBoard takes any file with this in its name for an event file
 _SETTINGS = frozenset((GIVEN_FILE, *SIDE_FILES))
+_SETTINGS_NAMES = frozenset(path.rpartition("/")[2] for path in _SETTINGS)
+_CHECKPOINT = re.compile(r"checkpoint-[0-9]+|.*(epoch|step)=[0-9].*\.ckpt")
+TABLE_ENDINGS = (".csv", ".CSV", STATE_FILE)
 
 TOO_DEEP = f"was skipped: it lies more than {MAX_DEPTH} directories deep"
 
@@ -46,7 +49,7 @@ class Source(NamedTuple):
 
 
 class Found(NamedTuple):
-    """An event file, a GIVEN_FILE or one of SIDE_FILES."""
+    """An event file, a table, a GIVEN_FILE or one of SIDE_FILES."""
 
     run: str
     name: str
@@ -59,9 +62,22 @@ class Found(NamedTuple):
     def holds_events(self) -> bool:
         return _EVENTS in self.name
 
+    @property
+    def modified(self) -> float | None:
+        """The Unix time of its last change. A store's is that of an upload, which tells nothing."""
+        return None if self.source.is_remote else int(self.version.changed[0]) / 1e9
+
     def read(self, offset: int, count: int) -> bytes:
         """Return `count` bytes from `offset` on, or as many as there are. May raise OSError."""
         return self.source.read_range(self.path, offset, count) if count else b""
+
+
+class Folder(NamedTuple):
+    """A directory with files that may be tables. Most are none, so only their names are at hand."""
+
+    run: str
+    names: list[str]  # those with TABLE_ENDINGS
+    find: Callable[[str], Found | None]  # any regular file in it, by its name
 
 
 @dataclass(slots=True)
@@ -69,6 +85,8 @@ class Listing:
     """One look at a root."""
 
     files: list[Found] = field(default_factory=list)
+    folders: list[Folder] = field(default_factory=list)
+    checkpoints: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     directories: set[Identity] = field(default_factory=set)
     exists: bool = True
@@ -113,7 +131,14 @@ def is_wanted(run: str, name: str) -> bool:
     """Tell whether the file `name` in the directory `run` is read."""
     if _EVENTS in name:
         return not name.endswith(STOCK_ONLY)
+    if name not in _SETTINGS_NAMES:
+        return False
     return name in _SETTINGS or f"{run.rpartition('/')[2]}/{name}" in _SETTINGS
+
+
+def is_checkpoint(name: str) -> bool:
+    """Tell whether a file or folder is named as Lightning and transformers name a checkpoint."""
+    return ("=" in name or "checkpoint-" in name) and _CHECKPOINT.fullmatch(name) is not None
 
 
 def as_text(name: str) -> str:

@@ -1,9 +1,11 @@
-"""Read the event files under some roots, again and again, into snapshots."""
+"""Read the event files and tables under some roots, again and again, into snapshots."""
 
 from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import fields
+from operator import attrgetter
 
 from tb_epochs_plugin.reading import small_files
 from tb_epochs_plugin.reading.cache.recall import Cache
@@ -22,9 +24,13 @@ from tb_epochs_plugin.reading.listing import (
     read_whole,
     unreadable,
 )
-from tb_epochs_plugin.reading.snapshot import GIVEN_FILE, Snapshot
+from tb_epochs_plugin.reading.snapshot import GIVEN_FILE, SIDE_FILES, EventFile, Snapshot
+from tb_epochs_plugin.reading.tables.doubles import Events
+from tb_epochs_plugin.reading.tables.following import Tables
+from tb_epochs_plugin.reading.tables.search import has_tables
 
 _Key = tuple[str, str, str]  # run, name and path
+_RUN_AND_NAME = attrgetter("run", "name")
 
 # A store's objects are fetched side by side up to a larger size, as each waits for the network.
 _REMOTE_FACTOR = 16
@@ -40,11 +46,13 @@ class Reader:
     def __init__(self, roots: Mapping[str, str]) -> None:
         self._roots = dict(roots)
         self._cache = Cache()
-        self._listed: dict[str, list[Found]] = {}
+        self._listed = {prefix: Listing() for prefix in roots}
+        self._tables = Tables()
         self._readers: dict[_Key, FileReader] = {}
         self._settings: dict[_Key, tuple[Version, bytes]] = {}
         self._notices: list[str] = []  # of this refresh; those on contents are with the readers
         self._missing: tuple[str, ...] = ()
+        self._checkpoints: tuple[str, ...] = ()
         self._snapshot = Snapshot((), {}, (), ())
         self._is_stale = False
 
@@ -71,41 +79,63 @@ class Reader:
             self._is_stale = True
             if progress:
                 progress(done, total)
+        self._read_tables()
         return self.snapshot()
+
+    def finds_tables(self) -> bool:
+        """Tell whether there is a trainer's table under a root, without reading any."""
+        self._list()
+        return any(has_tables(listing.folders) for listing in self._listed.values())
 
     def snapshot(self) -> Snapshot:
         """Return what has been read so far. It may be called from inside `progress`."""
         if self._is_stale:
             readers = sorted(self._readers.items())
-            files = tuple(file for _, reader in readers if (file := reader.event_file()))
+            files = tuple(sorted(self._event_files() + self._tables.files, key=_RUN_AND_NAME))
             settings = [(*key[:2], content) for key, (_, content) in self._settings.items()]
             given = {run: content for run, name, content in settings if name == GIVEN_FILE}
             side = {below(run, name): text for run, name, text in settings if name != GIVEN_FILE}
             problems = [notice(key[0], key[1], p) for key, r in readers for p in r.problems()]
-            parts = (files, given, tuple(sorted(self._notices + problems)), self._missing, side)
-            old = self._snapshot
-            if parts != (old.files, old.given_files, old.notices, old.missing, old.side_files):
+            notices = tuple(sorted(self._notices + problems + self._tables.notices))
+            parts = (files, given, notices, self._missing, side, self._checkpoints)
+            if parts != tuple(getattr(self._snapshot, part.name) for part in fields(Snapshot)):
                 self._snapshot = Snapshot(*parts)
             self._is_stale = False
         return self._snapshot
 
+    def _event_files(self) -> list[EventFile]:
+        readers = sorted(self._readers.items())
+        return [file for _, reader in readers if (file := reader.event_file())]
+
+    def _read_tables(self) -> None:
+        tables, listings = self._tables, self._listed.values()
+        before = tables.files, tables.notices
+        folders = [folder for listing in listings for folder in listing.folders]
+        if folders or any(before):
+            files = (file for listing in listings for file in listing.files)
+            begun = {file.run: file.modified for file in files if file.name in SIDE_FILES}
+            tables.refresh(folders, Events(self._event_files()), begun)
+            self._is_stale |= before != (tables.files, tables.notices)
+
     def _facts(self) -> object:
         """Return what a snapshot holds apart from the contents of event files."""
-        return self._notices, self._missing, self._settings, len(self._readers)
+        return self._notices, self._missing, self._settings, len(self._readers), self._checkpoints
 
     def _list(self) -> list[Found]:
         listings = {
-            prefix: _list_root(root, prefix, self._listed.get(prefix, []))
+            prefix: _list_root(root, prefix, self._listed[prefix].files)
             for prefix, root in self._roots.items()
         }
         for prefix, listing in listings.items():
             if not listing.has_failed:  # a store's outage must not cost a second download
-                self._listed[prefix] = listing.files
+                self._listed[prefix] = listing
+        paths = {path for listing in self._listed.values() for path in listing.checkpoints}
+        self._checkpoints = tuple(sorted(paths))
         self._notices = [text for one in listings.values() for text in one.notices]
         self._notices += self._cache.notices
         self._missing = tuple(self._roots[p] for p, one in listings.items() if not one.exists)
         self._cache.keep_out_of(set().union(*(one.directories for one in listings.values())))
-        return [file for files in self._listed.values() for file in files]
+        return [file for listing in self._listed.values() for file in listing.files]
 
     def _read_all(self, work: Mapping[Found, int]) -> Iterator[int]:
         """Bring files up to date, and yield how many of their new bytes are done."""

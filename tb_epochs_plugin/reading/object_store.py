@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -11,13 +12,16 @@ import fsspec
 
 from tb_epochs_plugin.reading.limits import MAX_DEPTH
 from tb_epochs_plugin.reading.listing import (
+    TABLE_ENDINGS,
     TOO_DEEP,
+    Folder,
     Found,
     Listing,
     Source,
     Version,
     as_text,
     below,
+    is_checkpoint,
     is_wanted,
     notice,
     unreadable,
@@ -43,19 +47,35 @@ def list_store(url: str, run: str) -> Listing:
 
     parallel_reads = _PARALLEL_READS if store.async_impl else 1
     source = Source(url.rpartition("://")[0], partial(_read_range, store), parallel_reads)
-    for path, facts in objects.items():
-        *directories, name = as_text(path.removeprefix(root.rstrip("/")).lstrip("/")).split("/")
+    paths: dict[str, dict[str, str]] = defaultdict(dict)  # by directory and name
+
+    def find(directory: str, name: str) -> Found | None:
+        facts = objects.get(path := paths[directory].get(name, ""), {})
+        if facts.get("size") is None:
+            return None
+        changed = tuple(str(facts[key]) for key in _CHANGE_KEYS if facts.get(key) is not None)
+        version = Version(facts["size"], 0, changed)
+        return Found(directory, name, path, version, bool(changed), source)
+
+    for path in objects:
+        parts = as_text(path.removeprefix(root.rstrip("/")).lstrip("/")).split("/")
+        *directories, name = parts
         directory = below(run, "/".join(directories)) if directories else run
+        paths[directory][name] = path
+        for depth, part in enumerate(parts, 1):
+            if is_checkpoint(part):
+                listing.checkpoints.append(below(run, "/".join(parts[:depth])))
         if not is_wanted(directory, name):
             continue
         if len(directories) > MAX_DEPTH:
             listing.notices.append(notice(directory, name, TOO_DEEP))
-        elif facts.get("size") is None:
-            listing.notices.append(notice(directory, name, "was skipped: its size is unknown"))
+        elif found := find(directory, name):
+            listing.add(found)
         else:
-            changed = tuple(str(facts[key]) for key in _CHANGE_KEYS if facts.get(key) is not None)
-            version = Version(facts["size"], 0, changed)
-            listing.add(Found(directory, name, path, version, bool(changed), source))
+            listing.notices.append(notice(directory, name, "was skipped: its size is unknown"))
+    for directory, names in paths.items():
+        if tables := sorted(name for name in names if name.endswith(TABLE_ENDINGS)):
+            listing.folders.append(Folder(directory, tables, partial(find, directory)))
     return listing
 
 

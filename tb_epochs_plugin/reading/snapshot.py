@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from tb_epochs_plugin.reading.space import Space
 
 GIVEN_FILE = "epochs.json"
+STATE_FILE = "trainer_state.json"
 # Where trainers keep their hyperparameters, as paths from a directory of the logdir.
 SIDE_FILES = (
     "hparams.yaml",
@@ -44,6 +46,22 @@ class Payload:
     order: int  # the record's number in its file
 
 
+@dataclass(frozen=True, slots=True)
+class Table:
+    """What is known of points that come from a trainer's table, and not from an event file."""
+
+    counts: Literal["epochs", "updates"]  # what their steps count
+    shift: int | None = None  # added to the number of an epoch, gives the epochs completed
+    progress: bool = False  # its `epoch` holds the epochs completed instead
+    # Whether its wall times are true, or only their distances are. With None they are a mere order.
+    times: Literal["wall", "elapsed"] | None = None
+    end: float = 0  # the last of those wall times
+    ended: bool = False  # it says that the training is over
+    written: float | None = None  # the file's own time, where these are its last rows
+    # The seconds between its rows or checkpoints, by the times of its files. A copy has none.
+    wait: float | None = None
+
+
 @dataclass(frozen=True, eq=False, slots=True)
 class EventFile:
     """One file. It stays the same object from snapshot to snapshot until its content changes."""
@@ -58,6 +76,7 @@ class EventFile:
     hparams: tuple[bytes, ...] = ()  # each `session_start_info`, a serialised HParamsPluginData
     args: str | None = None  # the last text with the tag `args`, which transformers writes
     space: Space | None = None  # of a long file: where columns that are made from its own belong
+    table: Table | None = None
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -70,3 +89,4 @@ class Snapshot:
     missing: tuple[str, ...]  # the roots that do not exist
     # The content of each of SIDE_FILES by its path, such as `exp/.hydra/config.yaml`.
     side_files: Mapping[str, bytes] = field(default_factory=dict)
+    checkpoints: tuple[str, ...] = ()  # the sorted paths of files and folders named like one

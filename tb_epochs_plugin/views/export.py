@@ -90,7 +90,7 @@ class Table:
             "split": stream.split,
             "metric": rows.metric,
             **{name: place for name, place in places.items() if place is not None},
-            "wall_time": stream.wall_time[index],
+            **({"wall_time": stream.wall_time[index]} if rows.training.has_wall_times else {}),
             "value": stream.value[index],
             "kind": "abandoned" if rows.abandoned else _texts(["logged", "mean"], mean * 1),
             "source": stream.timeline.source,

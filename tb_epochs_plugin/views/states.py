@@ -1,7 +1,7 @@
 """A training's state: whether it has diverged, finished, still runs, or has gone silent.
 
-The state follows from the log and from the time at which the log was read. A file's own times
-play no part, so a copied log is as old as its original.
+The state follows from the log and from the time at which the log was read. A file's own time counts
+only for a table that holds none, so a copied event file is as old as its original.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ STATES: tuple[State, ...] = ("diverged", "silent", "running", "finished")  # the
 _FLUSH = 150.0  # seconds; TensorBoard's writers keep their points for up to two minutes
 _WAITS = 3  # so many times its longest wait is still no silence
 _FIRST_EVALUATION = 900.0  # seconds that one may take before the log has shown how long it does
-_WRONG_CLOCK = 86_400.0  # seconds; a point from so far in the future tells nothing
+_DAY = 86_400.0  # a point from so far in the future tells nothing; so long a quiet is silence
 _LAST_WORDS = "totals/train_runtime"  # transformers logs it when `train` returns
 
 
@@ -49,6 +49,7 @@ class _Outlook:
     last_write: float
     patience: float
     seconds_left: float | None  # from its last write
+    may_be_copy: bool = False  # so its true last write may be earlier
 
 
 _CACHE: WeakKeyDictionary[Training, _Outlook] = WeakKeyDictionary()
@@ -58,11 +59,13 @@ def activity(training: Training, now: float) -> Activity:
     """Return how `training` stands, given that its log was read at the Unix time `now`."""
     if (outlook := _CACHE.get(training)) is None:
         outlook = _CACHE[training] = _outlook(training)
-    is_timed = 0 < outlook.last_write < now + _WRONG_CLOCK
-    silence = max(now - outlook.last_write, 0) if is_timed else None
+    silence: float | None = max(now - outlook.last_write, 0)
+    is_recent = now - outlook.last_write < outlook.patience
+    if not 0 < outlook.last_write < now + _DAY or (is_recent and outlook.may_be_copy):
+        silence = None
     if outlook.ended:
         return Activity(outlook.ended, silence, None)
-    if silence is not None and silence < outlook.patience:
+    if silence is not None and is_recent:
         left = outlook.seconds_left
         return Activity("running", silence, left and max(round(left - silence), 1))
     if outlook.past_its_plan:
@@ -90,14 +93,20 @@ def _outlook(training: Training) -> _Outlook:
     # A trainer may log nothing at its very last steps, so the end may lie just beyond the log's.
     done, next_point = (_share_done(training, ticks) for ticks in (0, training.interval))
     is_past = done > 1 + 1e-6  # the setting may have been no plan, so it can still be running
-    is_over = training.closed or any(s.metric == _LAST_WORDS for s in training.streams)
+    table = training.table
+    has_last_words = any(stream.metric == _LAST_WORDS for stream in training.streams)
+    is_over = training.closed or has_last_words or (table and table.ended)
     ended: State | None = None
     if _has_diverged(training.streams):
         ended = "diverged"
     elif is_over or (not is_past and (done > 1 - 1e-6 or next_point > 1 + 1e-6)):
         ended = "finished"
     left = _seconds_left(training, done) if 0 < done < 1 else None
-    return _Outlook(ended, is_past, training.written[1], _patience(training), left)
+    if table is None or training.has_wall_times:
+        return _Outlook(ended, is_past, training.written[1], _patience(training), left)
+    by_files = _FLUSH + _WAITS * table.wait if table.wait else _DAY
+    patience = _patience(training) if table.times else by_files
+    return _Outlook(ended, is_past, table.written or 0, patience, left, table.wait is None)
 
 
 def _share_done(training: Training, further: float) -> float:

@@ -68,7 +68,9 @@ def missing(training: Training, axis: Axis) -> dict[str, Any]:
     """Return why `training` has no place on `axis`, and the settings that would supply it."""
     timeline, given = training.timeline, training.given
     fields: list[str] = []
-    if axis == "time":
+    if axis == "time" and training.table and not training.table.times:
+        text = "Its table holds no times. An event file would, or a column `timestamp`."
+    elif axis == "time":
         text = "Elapsed time needs points at two steps."
     elif axis == "tokens":
         text = "Nothing in the log counts tokens. Log `tokens_seen`, or give the logger `tokens`."

@@ -20,7 +20,7 @@ from tb_epochs_plugin.model.axes.elapsed import clock_of, leading_stream
 from tb_epochs_plugin.model.axes.files import Files
 from tb_epochs_plugin.model.timeline import AXES, Axis, Ramp, Timeline
 from tb_epochs_plugin.model.training import Stream, Training
-from tb_epochs_plugin.reading.snapshot import EventFile, Snapshot
+from tb_epochs_plugin.reading.snapshot import EventFile, Snapshot, Table
 
 _DERIVED: WeakKeyDictionary[Training, Training] = WeakKeyDictionary()
 
@@ -70,7 +70,7 @@ class _Axes:
 
     def _time(self) -> Ramp | None:
         lead, before = leading_stream(self.streams), leading_stream(self.earlier)
-        if lead is None:
+        if lead is None or any(file.table and not file.table.times for file in self.files):
             return None
         if before:
             kept = (before.tick < lead.tick[0]) & (before.wall_time < lead.wall_time[0])
@@ -109,7 +109,14 @@ def _derived(training: Training, files: Sequence[EventFile], hparams: Hyperparam
         streams=tuple(stream.on(timelines[stream.timeline]) for stream in kept),
         read_abandoned=partial(_abandoned, training.read_abandoned, left),
         hparams=hparams,
+        table=_table(training, files),
     )
+
+
+def _table(training: Training, files: Sequence[EventFile]) -> Table | None:
+    """A table may hold several trainings, one after the other."""
+    tables = (file.table for file in files if file.table)
+    return min(tables, key=lambda table: abs(table.end - training.written[1]), default=None)
 
 
 def _abandoned(
