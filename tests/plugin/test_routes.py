@@ -50,12 +50,16 @@ class Tab:
 CHART = {"metric": "loss", "axis": "step", "trainings": ["exp"], "pixels": 4000}
 
 
-def test_nothing_is_read_until_the_tab_is_opened(tmp_path):
-    before = set(threading.enumerate())
-    plugin = EpochsLoader().load(SimpleNamespace(logdir=str(tmp_path), flags=None))
+def test_only_the_headers_of_tables_are_read_until_the_tab_is_opened(tmp_path):
+    before, flags = set(threading.enumerate()), SimpleNamespace(logdir_spec="")
+    plugin = EpochsLoader().load(SimpleNamespace(logdir=str(tmp_path), flags=flags))
     assert not plugin.is_active()
     assert plugin.get_plugin_apps()
-    assert set(threading.enumerate()) <= before
+    (tmp_path / "data.csv").write_text("x,y\n1,2\n")
+    assert not plugin.is_active()
+    (tmp_path / "log.csv").write_text("epoch,loss\n1,2\n")
+    Tab.wait(plugin.is_active)
+    Tab.wait(lambda: set(threading.enumerate()) <= before)
 
 
 def test_tensorboards_flags_give_settings():
