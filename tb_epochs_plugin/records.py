@@ -68,7 +68,7 @@ class EpochEnd:
 
 @dataclass(frozen=True)
 class Close:
-    """Ends each split of an attempt whose logger was closed."""
+    """Ends each split of an attempt that came to its end in order, and not by an exception."""
 
 
 @dataclass(frozen=True)

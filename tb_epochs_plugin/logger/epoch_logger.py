@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-import threading
+import sys
 import weakref
 from collections.abc import Mapping
 from dataclasses import replace
@@ -13,6 +13,7 @@ from typing import Any
 from tb_epochs_plugin.conventions.vocabulary import TRAIN
 from tb_epochs_plugin.logger.calls.backlog import Backlog
 from tb_epochs_plugin.logger.calls.batch import Batch, Ends
+from tb_epochs_plugin.logger.calls.ending import Ending
 from tb_epochs_plugin.logger.calls.ranks import sink_for_rank
 from tb_epochs_plugin.logger.events.hparams import flattened
 from tb_epochs_plugin.logger.every import Every
@@ -82,10 +83,10 @@ class EpochLogger:
         sink = sink_for_rank(progress, open_recorder, messages) if distributed else open_recorder()
         self._backlog = Backlog(sink, messages)
         self._close = self._backlog.close
-        weakref.finalize(self, self._close)
+        ending = Ending(self._backlog, self._evaluating)
+        weakref.finalize(self, ending)
         if not location.local:
-            # fsspec's drivers need thread pools, which Python ends before it runs `atexit`.
-            threading._register_atexit(self._backlog.save)  # type: ignore[attr-defined]
+            ending.upload_before_exit()
 
     @property
     def epoch(self) -> int:
@@ -159,12 +160,8 @@ class EpochLogger:
 
     def close(self) -> None:
         """End the open evaluations, write everything out and release the directory."""
-        try:
-            if not self._backlog.closed:
-                self._backlog.put(Batch(None, None, None, Ends.TRAINING))
-                self._backlog.flush()
-        finally:
-            self._close()
+        is_failing = sys.exc_info()[1] is not None  # as in a `finally`
+        self._finish(Ends.LOGGER if is_failing else Ends.TRAINING)
 
     def __enter__(self) -> EpochLogger:
         return self
@@ -172,8 +169,16 @@ class EpochLogger:
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
         """After an exception, an open evaluation may lack batches, so it is not written."""
         if error_type is None:
-            self.close()
+            self._finish(Ends.TRAINING)
         self._close()
+
+    def _finish(self, ends: Ends) -> None:
+        try:
+            if not self._backlog.closed:
+                self._backlog.put(Batch(None, None, None, ends))
+                self._backlog.flush()
+        finally:
+            self._close()
 
     def _train(
         self, metrics: Metrics | None, samples: int | None, tokens: int | None, updates: int

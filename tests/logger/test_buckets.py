@@ -1,14 +1,19 @@
 """Logging to a bucket: through an S3 server on loopback, and through mounts that act like one."""
 
 import errno
+import re
 import threading
 from pathlib import Path
+from unittest.mock import Mock
 
+import fsspec
 import pytest
+from fsspec.implementations.local import LocalFileSystem
 
 from tb_epochs_plugin import EpochLogger
 from tb_epochs_plugin.logger.files import location, uploads
 from tests.logger.stored import shown
+from tests.logger.test_safety import python
 from tests.reading.test_object_store import bucket, client  # noqa: F401 (fixtures)
 
 
@@ -49,10 +54,66 @@ def test_a_second_training_at_a_url_stands_beside_the_first(url):
     assert shown(url.removesuffix("/exp"), "dev", "loss")["training"] == ["exp", "exp#2", "exp#2"]
 
 
-@pytest.mark.usefixtures("client")
-def test_a_bucket_that_does_not_exist_fails_at_once():
+def test_a_bucket_that_does_not_exist_fails_at_once_and_is_not_made(client):  # noqa: F811
     with pytest.raises(FileNotFoundError):
         EpochLogger("s3://missing/exp")
+    assert "missing" not in [one["Name"] for one in client.list_buckets()["Buckets"]]
+
+
+def test_a_last_evaluation_reaches_a_bucket_without_close(url, client):  # noqa: F811
+    source = """
+import fsspec
+fsspec.config.conf["s3"] = {"endpoint_url": sys.argv[2]}
+log = EpochLogger(sys.argv[1])
+log.step({"loss": 1.0})
+log.end_epoch()
+log.eval({"loss": 2.0}, split="test")
+"""
+    with python(source, url, client.meta.endpoint_url) as process:
+        assert process.wait() == 0
+    assert shown(url, "test", "loss")["value"] == [2.0]
+
+
+class Server(LocalFileSystem):
+    """A store with real directories, as behind `sftp://`."""
+
+    protocol = "server"
+
+    @classmethod
+    def _strip_protocol(cls, path):
+        return super()._strip_protocol(re.sub("^server://[^/]*", "", path))
+
+
+@pytest.fixture
+def server(tmp_path):
+    fsspec.register_implementation("server", Server, clobber=True)
+    return f"server://ada:hunter2@host{tmp_path}/logs/exp"
+
+
+def test_a_store_with_real_directories_gets_them_made(server, caplog):
+    states = train(server, 3)
+    train(server, 4, resume=states[1])
+    check(server, 4)
+    assert caplog.messages == []
+
+
+@pytest.mark.parametrize("method", ["pipe_file", "ls"])
+@pytest.mark.parametrize(
+    "refusal", [OSError("Forbidden: b/logs"), RuntimeError("Forbidden")], ids=["gcsfs", "another"]
+)
+def test_a_store_that_refuses_fails_at_once(method, refusal, server, monkeypatch):
+    monkeypatch.setattr(Server, method, Mock(side_effect=refusal))
+    with pytest.raises(OSError, match=r"cannot write a log in server://\*+@host.*Forbidden"):
+        EpochLogger(server)
+
+
+def test_an_outage_at_the_start_stops_nothing(server, monkeypatch):
+    with monkeypatch.context() as outage:
+        outage.setattr(Server, "pipe_file", Mock(side_effect=ConnectionError))
+        log = EpochLogger(server)
+    with log:
+        log.step({"loss": 1.0})
+    assert shown(server, "train", "loss", "batch")["value"] == [1.0]
 
 
 def test_an_outage_warns_once_and_loses_nothing(url, monkeypatch, caplog):

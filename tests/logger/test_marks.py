@@ -9,6 +9,7 @@ from torch.utils.tensorboard import SummaryWriter
 
 from tb_epochs_plugin import mark_epoch
 from tb_epochs_plugin.conventions.logger import marks_of, written_by_logger
+from tests.logger.test_ranks import run_two_processes
 from tests.reading.writing import load
 
 each_writer = pytest.mark.parametrize(
@@ -56,6 +57,22 @@ def test_a_writer_that_fails_gives_one_warning_and_no_exception(tmp_path, caplog
         mark_epoch(writer, completed=1)
         mark_epoch(writer, completed=2)
     assert ["Cannot mark epoch 1" in message for message in caplog.messages] == [True]
+
+
+def test_a_logger_that_writes_no_event_files_is_refused(tmp_path):
+    from lightning.fabric.loggers import CSVLogger
+
+    with pytest.raises(TypeError, match="not CSVLogger"):
+        mark_epoch(CSVLogger(tmp_path), completed=1)
+
+
+def test_a_script_for_one_process_runs_in_two_with_any_kind_of_writer(tmp_path):
+    said = run_two_processes("tests.logger.two_marking_ranks", tmp_path)
+    assert "Cannot mark" not in said
+    kinds = [path.name for path in tmp_path.iterdir() if path.is_dir()]
+    assert len(kinds) == 7
+    for kind in kinds:
+        assert marks(tmp_path / kind) == [(1, 8, None), (2, 8, None)], kind
 
 
 @pytest.mark.parametrize(

@@ -12,17 +12,15 @@ from tests.logger.stored import counts, epoch_ends, scalars, shown, values
 LOOPBACK = "lo0" if sys.platform == "darwin" else "lo"
 
 
-@pytest.fixture(scope="module")
-def root(tmp_path_factory):
-    """The logs of two_ranks.py. Rank 0 has batches of 3, and rank 1 of 1 with a loss 4 higher."""
-    root = tmp_path_factory.mktemp("ranks")
+def run_two_processes(module, root):
+    """Return what they write to standard error, which is in `root` too."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     with (root / "stderr").open("w") as stderr:
         processes = [
             subprocess.Popen(
-                [sys.executable, "-m", "tests.logger.two_ranks", str(rank), str(port), root],
+                [sys.executable, "-m", module, str(rank), str(port), root],
                 cwd=Path(__file__).parents[2],
                 env={**os.environ, "GLOO_SOCKET_IFNAME": LOOPBACK},
                 stderr=stderr,
@@ -35,6 +33,14 @@ def root(tmp_path_factory):
             for process in processes:
                 process.kill()
     assert codes == [0, 0], (root / "stderr").read_text()
+    return (root / "stderr").read_text()
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    """The logs of two_ranks.py. Rank 0 has batches of 3, and rank 1 of 1 with a loss 4 higher."""
+    root = tmp_path_factory.mktemp("ranks")
+    run_two_processes("tests.logger.two_ranks", root)
     return root
 
 
@@ -67,6 +73,14 @@ def test_a_batch_that_is_too_large_for_the_store_arrives_whole(root):
 def test_tokens_are_summed_and_nobody_waits_for_a_rank_that_was_cut_short(root):
     assert counts(root / "cut" / "train", records.TOKENS_TAG) == [(1, 21), (2, 31)]
     assert "leave out rank 1: its logger was cut short" in (root / "stderr").read_text()
+
+
+def test_a_last_evaluation_covers_all_ranks_without_close(root):
+    assert scalars(root / "unclosed" / "test", "epoch/loss") == [(1, 1.0)]
+
+
+def test_a_rank_whose_logger_is_dropped_early_is_named(root):
+    assert (root / "stderr").read_text().count("leave out rank 1: its logger was cut short") == 2
 
 
 def test_one_rank_writes(root):

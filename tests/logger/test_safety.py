@@ -18,7 +18,8 @@ from tb_epochs_plugin import EpochLogger
 from tb_epochs_plugin.logger.calls import backlog
 from tb_epochs_plugin.logger.files import writer
 from tb_epochs_plugin.logger.recording.recorder import Recorder
-from tests.logger.stored import epoch_ends, scalars, shown
+from tb_epochs_plugin.records import Close
+from tests.logger.stored import epoch_ends, mapping, scalars, shown
 
 ROOT = Path(__file__).parents[2]
 
@@ -124,6 +125,58 @@ def test_a_logger_that_is_never_closed_still_writes_its_last_step(tmp_path):
     assert scalars(tmp_path / "train", "batch/loss") == [(1, 1.0)]
 
 
+TEST_AT_THE_END = """
+def main(logdir):
+    log = EpochLogger(logdir)
+    log.step({"loss": 1.0})
+    log.end_epoch()
+    log.eval({"loss": 2.0}, split="test")
+    log.eval({"loss": 4.0}, split="test")
+    %s
+kept = main(sys.argv[1])
+"""
+
+
+@pytest.mark.parametrize(
+    ("last_line", "test_loss", "has_finished"),
+    [
+        ("return log", [3.0], False),
+        ("return None", [3.0], False),
+        ("sys.exit()", [3.0], False),
+        ("log.close()", [3.0], True),
+        ("1 / 0", [], False),
+        ("raise KeyboardInterrupt", [], False),
+    ],
+)
+def test_a_last_evaluation_is_logged_unless_the_script_fails(
+    last_line, test_loss, has_finished, tmp_path
+):
+    with python(TEST_AT_THE_END % last_line, tmp_path) as process:
+        assert (process.wait() == 0) == bool(test_loss)
+    assert [value for _, value in scalars(tmp_path / "test", "epoch/loss")] == test_loss
+    assert bool(mapping(tmp_path / "train", Close)) == has_finished
+
+
+@pytest.mark.parametrize("closes", [False, True], ids=["dropped", "closed in finally"])
+def test_a_failure_that_is_caught_leaves_no_half_evaluation(closes, tmp_path, caplog):
+    def trial():
+        log = EpochLogger(tmp_path)
+        try:
+            for batches_left in ([2, 1], [2, 0]):
+                log.step({"loss": 1.0})
+                for left in batches_left:
+                    log.eval({"loss": 2 / left}, samples=8)
+        finally:
+            if closes:
+                log.close()
+
+    with suppress(ZeroDivisionError):
+        trial()
+    gc.collect()
+    assert scalars(tmp_path / "dev", "epoch/loss") == [(1, 1.5)]
+    assert (mapping(tmp_path / "train", Close), len(caplog.messages)) == ([], 1)
+
+
 def test_a_dropped_logger_releases_its_directory(tmp_path):
     EpochLogger(tmp_path).step({"loss": 1.0})
     gc.collect()
@@ -139,6 +192,40 @@ def test_an_evaluation_that_an_exception_cuts_short_is_not_written(tmp_path, cap
     assert scalars(tmp_path / "train", "batch/loss") == [(1, 1.0)]
     assert scalars(tmp_path / "dev", "epoch/loss") == []
     assert "evaluation of dev" in caplog.text
+    assert mapping(tmp_path / "train", Close) == []
+
+
+@contextmanager
+def refusing(directory):
+    """Files in `directory` cannot be opened for writing, as while a virus scanner has them."""
+    plain_open = Path.open
+
+    def refuse(path, mode="r", *arguments, **named):
+        if path.is_relative_to(directory) and mode != "rb":
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return plain_open(path, mode, *arguments, **named)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Path, "open", refuse)
+        yield
+
+
+def test_a_disk_that_refused_once_is_still_a_disk(tmp_path):
+    with EpochLogger(tmp_path) as log:
+        [first] = (tmp_path / "train").iterdir()
+        with refusing(first):
+            run_epochs(log, 1)
+        run_epochs(log, 30)
+        assert len(epoch_ends(tmp_path / "train")) == 31  # at once, with no upload to wait for
+    assert len(list((tmp_path / "train").iterdir())) == 2
+    assert shown(tmp_path, "train", "loss", "batch")["step"] == list(range(1, 311))
+
+
+def test_a_directory_that_is_read_only_fails_at_once_and_is_not_left_locked(tmp_path):
+    with refusing(tmp_path), pytest.raises(PermissionError, match="cannot write a log") as failure:
+        EpochLogger(tmp_path)
+    assert str(tmp_path) in str(failure.value)
+    EpochLogger(tmp_path).close()
 
 
 def test_a_full_disk_warns_once_and_loses_nothing_if_room_returns(tmp_path, caplog):

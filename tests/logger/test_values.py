@@ -21,9 +21,8 @@ from tb_epochs_plugin.logger import (
     PerSample,
     Text,
     Weighted,
-    backlog,
-    batch,
 )
+from tb_epochs_plugin.logger.calls import backlog, batch
 from tb_epochs_plugin.logger.numbers.arrays import Pending, capture
 from tb_epochs_plugin.logger.numbers.sketch import MAX_BUCKETS, Sketch
 from tests.logger.stored import counts, epoch_ends, scalars, tags, values

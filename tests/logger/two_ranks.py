@@ -66,6 +66,17 @@ def main(rank, port, root):
                 raise KeyError(step)
         log.end_epoch()
 
+    log = EpochLogger(root / "dropped", distributed=True)
+    log.step({"loss": 1.0})
+    if rank == 0:
+        log.step({"loss": 1.0})
+        log.end_epoch()
+    del log
+
+    unclosed = EpochLogger(root / "unclosed", distributed=True)
+    train(unclosed, rank, [1])
+    unclosed.eval({"loss": 4 * rank}, samples=3 - 2 * rank, split="test")
+
     ranks.JOIN_SECONDS = 0.2
     if rank == 0:
         for name, asked in [("alone", False), ("mistaken", True)]:

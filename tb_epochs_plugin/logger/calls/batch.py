@@ -44,6 +44,7 @@ class Ends(IntEnum):
     EPOCH = 3
     TRAINING = 4
     AMENDMENT = 5  # it ends nothing, and adds values to the latest train batch
+    LOGGER = 6  # as TRAINING, but nobody says that the training came to its end
 
 
 class Contents:

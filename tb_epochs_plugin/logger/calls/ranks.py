@@ -27,6 +27,7 @@ SILENCE_SECONDS = 600.0  # and for one that has, but sends nothing more
 _PIECE_BYTES = 1 << 20  # the store hangs up on the whole process for a value over 8 MiB
 _MORE, _LAST = b"+", b"."  # begins each piece of a list of batches
 _UNWANTED = "unwanted"  # this key tells a rank that nobody takes its batches any more
+_LAST_CALLS = Ends.TRAINING, Ends.LOGGER
 _LEFT_OUT = "From here on, samples and means leave out rank %d: %s."
 _loggers = itertools.count()  # the nth distributed logger of each rank is the same log
 
@@ -75,7 +76,7 @@ class Follower:
         self._batches.append(batch)
         self._position["step"] += batch.updates
         self._position["epoch"] += batch.ends is Ends.EPOCH
-        self._has_ended |= batch.ends is Ends.TRAINING
+        self._has_ended |= batch.ends in _LAST_CALLS
 
     def flush(self, *, wait: bool = False) -> None:
         if self._batches:
@@ -121,7 +122,7 @@ class Calls:
 
     def add(self, batch: Batch) -> None:
         epoch, trained, evaluated = turn = self.earliest
-        if batch.ends is Ends.TRAINING:
+        if batch.ends in _LAST_CALLS:
             turn = self.earliest = _NEVER
         elif batch.ends is Ends.EPOCH:
             turn, self.earliest = (epoch, math.inf, 0), (epoch + 1, 0, 0)
@@ -180,6 +181,8 @@ class Leader:
                 self._wait_for(late)
                 return
             self._stuck_since = None
+            if self._own.waiting[0][1].ends is Ends.EPOCH:
+                self._leave_out_the_dropped()
             takers = [calls for calls in ranks if calls.waiting and calls.waiting[0][0] == turn]
             *parts, last = [calls.waiting.popleft()[1] for calls in takers]
             for part in parts:
@@ -188,6 +191,12 @@ class Leader:
                     part.ends = Ends.NOTHING
                     self._recorder.take(part)
             self._recorder.take(last)
+
+    def _leave_out_the_dropped(self) -> None:
+        """Name the ranks whose loggers are gone, unclosed, before the epoch has ended."""
+        for calls in list(self._others):
+            if calls.waiting and calls.waiting[0][1].ends is Ends.LOGGER:
+                self._leave_out(calls, "its logger was cut short")
 
     def _receive(self, calls: Calls) -> None:
         while self._store.check([key := f"{calls.rank}/{calls.pieces}"]):

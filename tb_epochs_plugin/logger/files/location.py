@@ -12,6 +12,8 @@ from typing import Any
 
 import fsspec
 
+from tb_epochs_plugin.hparams.secrets import hide
+
 MOUNTS = Path("/proc/self/mounts")
 # Mountpoint for S3, blobfuse and the drivers of Kubernetes give their type as plain `fuse`.
 _BUCKET_MOUNT = re.compile(r"gcsfuse|fuse(\.(gcsfuse|s3fs|rclone|goofys|geesefs|blobfuse2?))?")
@@ -31,7 +33,7 @@ class Location:
     def at(logdir: str | os.PathLike[str]) -> Location:
         if "://" in (url := os.fspath(logdir)):
             files, root = fsspec.core.url_to_fs(url)
-            return Location(url, files, root.rstrip("/"), None, is_bucket=True)
+            return Location(hide("", url), files, root.rstrip("/"), None, is_bucket=True)
         path = Path(logdir).expanduser().absolute()
         return Location(str(path), fsspec.filesystem("file"), path.as_posix(), path, _mounted(path))
 
@@ -39,7 +41,8 @@ class Location:
         """Yield the run and the path of each event file in the runs that match, sorted."""
         self.files.invalidate_cache()
         for directory in self._list(self.root):
-            if runs.fullmatch(run := directory.rstrip("/").rpartition("/")[2]):
+            run = directory.rstrip("/").rpartition("/")[2]
+            if runs.fullmatch(run) and "tfevents" not in run:
                 for path in self._list(directory):
                     if "tfevents" in path.rpartition("/")[2] and path != directory:
                         yield run, path
@@ -47,10 +50,7 @@ class Location:
     def create(self, run: str, name: str, data: bytes) -> None:
         """Write a new file in one go. It makes the run's directory, but not a removed log's."""
         if self.local is None:
-            directory = f"{self.root}/{run}".rstrip("/")
-            if "file" in self.files.protocol:  # an object store has no directories to make
-                self.files.makedirs(directory, exist_ok=True)
-            self.files.pipe_file(f"{directory}/{name}", data)
+            self._upload(f"{self.root}/{run}".rstrip("/"), name, data)
             return
         path = self.local / run / name
         if run:
@@ -62,14 +62,30 @@ class Location:
                 path.unlink()
             raise
 
+    def unusable(self, cause: Exception) -> OSError:
+        """Return the error that says why no log can be made here."""
+        kind = type(cause) if isinstance(cause, FileNotFoundError | PermissionError) else OSError
+        return kind(f"cannot write a log in {self.name} ({str(cause) or type(cause).__name__})")
+
+    def _upload(self, directory: str, name: str, data: bytes) -> None:
+        try:
+            self.files.pipe_file(f"{directory}/{name}", data)
+        except Exception:
+            # Some stores have real directories. On the others, `makedirs` would make a bucket.
+            bucket = self.root.partition("/")[0]
+            if self.files.exists(directory) or (bucket and not self.files.exists(bucket)):
+                raise
+            self.files.makedirs(directory, exist_ok=True)
+            self.files.pipe_file(f"{directory}/{name}", data)
+
     def _list(self, directory: str) -> list[str]:
         try:
             return sorted(self.files.ls(directory, detail=False))
         except (FileNotFoundError, NotADirectoryError):
             return []
-        except OSError:
+        except Exception as error:  # each of fsspec's drivers has exceptions of its own
             if self.local is None:
-                raise
+                raise self.unusable(error) from error
             return []  # a disk that cannot be written to is reported then
 
 

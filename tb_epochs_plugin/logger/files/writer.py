@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from time import monotonic
 
 import filelock
 
@@ -17,8 +18,11 @@ from tb_epochs_plugin.logger.progress import Progress
 
 LOCK_FILE = ".epochs.lock"
 MAX_UNWRITTEN = 32 << 20  # past it, batch values are dropped; past twice as much, everything
-_WRONG_PATH = (errno.EACCES, errno.EEXIST, errno.ENOTDIR, errno.ENAMETOOLONG, errno.EROFS)
-_NO_APPENDING = (errno.EPERM, errno.EACCES, errno.EBADF, errno.EINVAL, errno.ENOTSUP, errno.ENOSYS)
+REFUSED_SECONDS = 60.0  # how long bytes wait for a file that refuses them
+_WRONG_PATH = (
+    *(errno.EACCES, errno.EPERM, errno.EROFS),
+    *(errno.EEXIST, errno.ENOTDIR, errno.ENAMETOOLONG),
+)
 
 
 @dataclass
@@ -31,7 +35,8 @@ class Run:
     waiting: bytearray = field(default_factory=bytearray)
     parts: int = 0
     path: Path | None = None  # of the part that is appended to,
-    size: int = 0  # and what it holds
+    size: int = 0  # what it holds,
+    written: float = 0  # and when it last took bytes
 
     @property
     def is_behind(self) -> bool:
@@ -51,7 +56,6 @@ class Writer:
         self._progress = progress
         self._messages = messages
         self._runs: list[Run] = []
-        self._appends = not location.is_bucket
         self._uploads: Uploads | None = None
         self._is_made = location.local is None  # whether the directory has ever been there
         self._error: Exception | None = None  # of the latest flush
@@ -79,17 +83,21 @@ class Writer:
         self._dropped.setdefault(kind, [step, step])[1] = step
 
     def begin(self) -> None:
-        """Make the first files. A bucket that is not there or not ours is a wrong argument."""
+        """Make the first files. A place that refuses them is a wrong argument, and no outage."""
         self._write()
-        if not self._location.local and isinstance(
-            self._error, FileNotFoundError | PermissionError
-        ):
-            raise self._error
+        if error := self._error:
+            if self._location.local:
+                is_wrong = getattr(error, "errno", None) in _WRONG_PATH
+            else:  # the drivers agree on no exception for a refusal: gcsfs has a plain OSError
+                is_wrong = not isinstance(error, ConnectionError | TimeoutError)
+            if is_wrong:
+                self._unlock()
+                raise self._location.unusable(error) from error
 
     def flush(self, *, ends_epoch: bool = False, wait: bool = False) -> None:
         """Write what waits. A bucket gets it when an upload is due, or with `wait` at once."""
-        if self._appends:
-            self._write()
+        if not self._location.is_bucket:
+            self._write(can_wait=not (ends_epoch or wait))
         elif self._unwritten():
             self._uploads = self._uploads or Uploads(self._write)
             if wait and not self._error:
@@ -115,6 +123,9 @@ class Writer:
         losses += [f"{name} up to step {at:,} (deleted)" for name, at in self._removed.items()]
         if losses:
             self._messages.warn("The log in %s lacks %s.", self._location.name, "; ".join(losses))
+        self._unlock()
+
+    def _unlock(self) -> None:
         if self._lock:
             with suppress(OSError):
                 self._lock.release()
@@ -150,24 +161,28 @@ class Writer:
         if not uploads.finish():
             self._note(TimeoutError("it does not answer"))
 
-    def _write(self) -> None:
+    def _write(self, *, can_wait: bool = False) -> None:
         """Write the runs in reverse order of creation, so that the first vouches for the rest."""
         step, failure = self._progress.step, None
         # On a bucket, the recorder goes on adding to the runs meanwhile.
         copies = [(run, bytes(run.waiting)) for run in self._runs if run.is_behind]
         for run, data in reversed(copies):
             try:
-                if run.path and self._appends:
-                    self._append(run, run.path, data)
-                else:
+                if not run.path or self._location.is_bucket:
+                    self._add_part(run, data)
+                elif not self._append(run, run.path, data):
+                    # A virus scanner soon lets go of a file, but some file systems never append.
+                    if can_wait and monotonic() - run.written < REFUSED_SECONDS:
+                        return
                     self._add_part(run, data)
                 del run.waiting[: len(data)]
-                run.step = step
+                run.step, run.written = step, monotonic()
             except Exception as error:  # each of fsspec's drivers has exceptions of its own
                 failure = error
         self._note(failure)
 
-    def _append(self, run: Run, path: Path, data: bytes) -> None:
+    def _append(self, run: Run, path: Path, data: bytes) -> bool:
+        """Return False if the file refuses `data`, and holds none of it."""
         try:
             with path.open("r+b") as file:
                 if file.seek(0, 2) < run.size:
@@ -179,11 +194,11 @@ class Writer:
             self._add_part(run, data)  # fails while the whole directory is away
             self._removed[run.name] = run.step
             self._messages.warn("%s was deleted. The log goes on in a new file.", path)
-        except OSError as error:
-            if error.errno not in _NO_APPENDING:
-                raise
-            self._add_part(run, data)
-            self._appends = False
+        except OSError:
+            if path.stat().st_size == run.size:
+                return False
+            raise
+        return True
 
     def _add_part(self, run: Run, data: bytes) -> None:
         local = self._location.local

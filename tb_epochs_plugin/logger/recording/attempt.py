@@ -107,9 +107,9 @@ class Attempt:
     def end_epoch(self, end: records.EpochEnd) -> None:
         self._write(TRAIN, _event(end.step, summaries.record(end)))
 
-    def close(self, step: int) -> None:
+    def close(self, step: int, *, has_finished: bool) -> None:
         event = _event(step, summaries.record(records.Close()))
-        self.writer.close(lambda: _framed(event, self._tick()))
+        self.writer.close(lambda: _framed(event, self._tick()) if has_finished else b"")
 
     def _open(self, split: str) -> None:
         opening = partial(self._opening, split, self._tick(), self._tick())

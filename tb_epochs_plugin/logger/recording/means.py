@@ -33,5 +33,9 @@ class Means:
         for name, values in batch.per_sample.items():
             self.sketches.setdefault(name, Sketch()).add(values)
 
+    def weight(self) -> float:
+        """Return how many samples, or else batches, the means are over."""
+        return max((weight for _, weight in self.sums.values()), default=0)
+
     def values(self) -> dict[str, float]:
         return {name: total / weight for name, (total, weight) in self.sums.items()}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from time import perf_counter
 from typing import Any
@@ -53,6 +54,8 @@ class Recorder:
         self._steps = Steps(self._attempt, options.every, state.progress)
         self._clock = perf_counter()  # of the latest call
         self._evaluated: dict[str, dict[str, float]] = {}  # since the last step, for the console
+        self._evaluation_sizes: dict[str, float] = {}  # the weight of each split's latest
+        self._has_finished = False
         self._trained = False  # whether this attempt has had a train batch
         self._inside_step = False  # whether the latest one was a micro-batch
         self._amendments = Means()  # to the micro-batches of a step
@@ -79,9 +82,7 @@ class Recorder:
         elif batch.ends is Ends.AMENDMENT:
             self._amend(batch)
         else:
-            self._end_evaluations()
-            if self._trained:  # a resume that only evaluates ends no epoch
-                self._end_epoch_by_count()
+            self._end_training(is_told=batch.ends is Ends.TRAINING)
 
     def flush(self, *, wait: bool = False) -> None:
         self._attempt.writer.flush(wait=wait)
@@ -92,12 +93,25 @@ class Recorder:
         return replace(self._state, attempt=self._attempt.number, time=self._attempt.time).to_dict()
 
     def close(self) -> None:
-        if splits := ", ".join(self._state.evaluations):
-            self._messages.warn(
-                "The evaluation of %s was not ended, so it is not in the log.", splits
-            )
+        self._warn_of_lost(self._state.evaluations)
         self._steps.release()
-        self._attempt.close(self._progress.step)
+        self._attempt.close(self._progress.step, has_finished=self._has_finished)
+
+    def _end_training(self, *, is_told: bool) -> None:
+        """A failure that was caught ends a logger untold too, maybe amid an evaluation."""
+        self._has_finished = is_told
+        if not is_told:
+            for split, means in list(self._state.evaluations.items()):
+                if means.weight() < self._evaluation_sizes.get(split, 0):
+                    del self._state.evaluations[split]
+                    self._warn_of_lost([split])
+        self._end_evaluations()
+        if self._trained:  # a resume that only evaluates ends no epoch
+            self._end_epoch_by_count()
+
+    def _warn_of_lost(self, splits: Iterable[str]) -> None:
+        for split in splits:
+            self._messages.warn("The evaluation of %s was cut short, so it is not logged.", split)
 
     def _begin_batch(self) -> None:
         """End what a train batch ends. This runs at every step, so it makes no needless call."""
@@ -199,6 +213,7 @@ class Recorder:
             self._add_whole(last.split or DEV, self._evaluation(last.split or DEV), last)
         for split in list(evaluations):
             if last is None or last.split in (None, split):
+                self._evaluation_sizes[split] = evaluations[split].weight()
                 self._evaluated[split] = self._write(split, evaluations.pop(split), {})
 
     def _end_epoch_as_told(self, last: Batch) -> None:
