@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -18,6 +19,9 @@ FINAL_RESULTS = "hparams"  # the lane of what `add_hparams` wrote
 _STAMP = r"-\d{4}(?:-\d\d){5}(?:-dryrun)?"
 _STAMPED = re.compile(rf"(?P<set>.+?)(?:-(?P<epoch>\d+))?(?P<search>-search)?{_STAMP}")
 _NUMBERED = re.compile(r"(?P<set>dev|val|valid|validation|eval)[-_](?:epoch[-_]?)?(?P<epoch>\d+)")
+_TRAINERS_OWN_RUN = re.compile(  # of transformers, and of Lightning
+    r"(?:(?P<home>.+?)/)??(?:runs/[A-Z][a-z]{2}\d\d_[\d-]{8}_[^/]*|(?:lightning_logs/)?version_\d+)"
+)
 _TOGETHER = 1.0  # seconds in which one process opens its writers
 _SOON_AFTER = 30.0  # the same, if each writes the model's graph first
 _LOG_WORDS = ("log", "logs", "summary", "summaries", "writer", "events", "tb", "board")
@@ -42,22 +46,45 @@ def parent_of(run: str) -> str:
 
 def places(files: Iterable[EventFile]) -> dict[str, Place]:
     """Return the place of each run."""
-    tags: dict[str, set[str]] = defaultdict(set)
-    earliest: dict[str, EventFile] = {}
-    opened: dict[str, list[float]] = defaultdict(list)
-    ours = set()  # our logger makes one run per split, whatever the split is called
+    by_run: dict[str, list[EventFile]] = defaultdict(list)
     for file in files:
-        tags[file.run].update(file.scalars)
-        if file.opened is not None:
-            opened[file.run].append(file.opened)
+        by_run[file.run].append(file)
+    layout = _Layout(by_run)
+    found = {run: layout.place(run) for run in by_run}
+    earliest = {run: first for run in by_run if (first := _first_with_scalars(by_run[run]))}
+    alone = [file for run, file in earliest.items() if found[run].training == run]
+    found |= _writer_per_tag(alone, layout.tags)
+    # Our logger makes one run per split, whatever the split is called.
+    began: dict[str, float] = {}
+    for run, own in by_run.items():
+        if ours := [file for file in own if file.payloads and written_by_logger(file)]:
+            found[run], home = replace(found[run], training=parent_of(run)), parent_of(run)
+            began[home] = min(began.get(home, math.inf), ours[0].payloads[0].wall_time)
+    return found | _beside_our_callback(earliest, began) if began else found
+
+
+def _first_with_scalars(files: list[EventFile]) -> EventFile | None:
+    for file in files:
         if file.scalars:
-            earliest.setdefault(file.run, file)
-        if file.payloads and written_by_logger(file):
-            ours.add(file.run)
-    layout = _Layout(tags, opened)
-    found = {run: layout.place(run) for run in tags}
-    found |= _writer_per_tag([earliest[run] for run in earliest if found[run] == Place(run)], tags)
-    return found | {run: replace(found[run], training=parent_of(run)) for run in ours}
+            return file
+    return None
+
+
+def _beside_our_callback(
+    earliest: Mapping[str, EventFile], began: Mapping[str, float]
+) -> dict[str, Place]:
+    """Given the same directory as our callback, a trainer's own logger writes into one below it.
+
+    `began` tells when our logger first wrote into each directory.
+    """
+    found = {}
+    for run, file in earliest.items():
+        if match := _TRAINERS_OWN_RUN.fullmatch(run):
+            home = match["home"] or "."
+            written = max(points.wall_time[0] for points in file.scalars.values())
+            if written >= began.get(home, math.inf):
+                found[run] = Place(home)
+    return found
 
 
 def _writer_per_tag(files: list[EventFile], tags: Mapping[str, set[str]]) -> dict[str, Place]:
@@ -83,8 +110,11 @@ def _writer_per_tag(files: list[EventFile], tags: Mapping[str, set[str]]) -> dic
 class _Layout:
     """A name alone proves little: `test` may be a split or an experiment. Siblings decide."""
 
-    def __init__(self, tags: Mapping[str, set[str]], opened: Mapping[str, list[float]]) -> None:
-        self._tags, self._opened = tags, opened
+    def __init__(self, files: Mapping[str, list[EventFile]]) -> None:
+        self._files = files
+        self.tags = tags = {
+            run: {tag for file in own for tag in file.scalars} for run, own in files.items()
+        }
         self._children: dict[str, list[str]] = defaultdict(list)
         for run in tags.keys() - {"."}:
             self._children[parent_of(run)].append(_name(run))
@@ -115,7 +145,7 @@ class _Layout:
         )
 
     def _splits(self, run: str) -> set[str]:
-        return {split for tag in self._tags.get(run, ()) if (split := take_split(tag)[0])}
+        return {split for tag in self.tags.get(run, ()) if (split := take_split(tag)[0])}
 
     def _stands_alone(self, run: str) -> bool:
         """Tell whether `run` holds train and held-out values, as a whole training does."""
@@ -124,14 +154,14 @@ class _Layout:
 
     def _scalars_line(self, run: str) -> Place | None:
         """`add_scalars(tag, {key: …})` writes to `tag_key/` (torch) or `tag/key/` (others)."""
-        if len(self._tags.get(run, ())) != 1:
+        if len(self.tags.get(run, ())) != 1:
             return None
-        (tag,) = self._tags[run]
+        (tag,) = self.tags[run]
         for prefix in (f"{tag.replace('/', '_')}_", f"{tag}/"):
             head, found, line = f"/{run}".rpartition(f"/{prefix}")
             home = head[1:] or "."
             # `loss/exp1` may be an experiment. A tag with a slash is no folder's name by chance.
-            telling = home in self._tags or line.lower() in vocab.SPLIT_WORDS
+            telling = home in self.tags or line.lower() in vocab.SPLIT_WORDS
             if found and line and (telling or prefix.count("/") > 1):
                 place = self.place(home)
                 return replace(place, lane=f"{place.lane}/{prefix}{line}", line=line)
@@ -139,18 +169,23 @@ class _Layout:
 
     def _final_results(self, run: str) -> Place | None:
         """`add_hparams` writes to a directory of its own, by default named by the time."""
-        tags = self._tags.get(run)
-        named = tags and all(tag.startswith("hparam") for tag in tags)
-        if parent_of(run) in self._tags and (named or re.fullmatch(r"\d{10}\.\d+", _name(run))):
-            return replace(self.place(parent_of(run)), lane=FINAL_RESULTS)
-        return None
+        parent, tags = parent_of(run), self.tags.get(run, ())
+        if parent not in self.tags and parent not in self._trained:
+            return None
+        if tags:
+            belongs = all(tag.startswith("hparam") for tag in tags)
+        else:
+            has_settings = any(file.hparams for file in self._files.get(run, ()))
+            belongs = has_settings and run not in self._children
+        belongs |= bool(re.fullmatch(r"\d{10}\.\d+", _name(run)))
+        return replace(self.place(parent), lane=FINAL_RESULTS) if belongs else None
 
     def _numbered(self, run: str) -> Place | None:
         """`train-<time>/` with `dev-<epoch>-<time>/`, or `train/` with `dev-<epoch>/`."""
         parent, name = parent_of(run), _name(run)
         together = parent in self._trained and parent in self._evaluated
         if match := _STAMPED.fullmatch(name):
-            own_tags = any(tag.startswith("objective/") for tag in self._tags.get(run, ()))
+            own_tags = any(tag.startswith("objective/") for tag in self.tags.get(run, ()))
             if not own_tags and (self._stands_alone(run) or not together):
                 return None
             split = match["set"] + (match["search"] or "")
@@ -175,7 +210,7 @@ class _Layout:
         if first not in vocab.SPLIT_WORDS or self._stands_alone(run):
             return None
         split = vocab.split_of(first)
-        beside_train = parent in self._trained or bool(self._tags.get(parent))
+        beside_train = parent in self._trained or bool(self.tags.get(parent))
         if not rest:
             only_splits = all(n.lower() in vocab.SPLIT_WORDS for n in self._children[parent])
             # An experiment is often called `test`, and then its tags name other splits.
@@ -216,7 +251,7 @@ class _Layout:
         return None
 
     def _opened_together(self, *runs: str) -> bool:
-        ones, others = (self._opened.get(run, [])[:20] for run in runs)
+        ones, others = ([f.opened for f in self._files[run][:20] if f.opened] for run in runs)
         return any(abs(one - other) <= _SOON_AFTER for one in ones for other in others)
 
     def _mirrored(self, head: str, word: str, tail: str) -> str | None:
@@ -232,7 +267,7 @@ class _Layout:
         )
 
     def _metrics(self, run: str) -> set[str]:
-        return {take_split(tag)[1] for tag in self._tags.get(run, ())}
+        return {take_split(tag)[1] for tag in self.tags.get(run, ())}
 
 
 def _name(run: str) -> str:

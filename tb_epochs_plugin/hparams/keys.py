@@ -25,6 +25,11 @@ _ACCUMULATION = (
     *("accumulate_grad_batches", "gradient_accumulation_steps", "accumulation_steps"),
     *("grad_accum_steps", "grad_accum", "accum_iter"),
 )
+_BATCH = [name for name, short in _SHORT.items() if short == "batch"]
+_LEFT_OPEN = {
+    *(("auto_find_batch_size", yes) for yes in ("true", "1")),
+    *((name, "auto") for name in (*_BATCH, *_ACCUMULATION, "train_micro_batch_size_per_gpu")),
+}
 _DEVICES_PER_NODE = ("devices", "num_devices", "gpus", "num_gpus", "n_gpu", "n_gpus")
 _PLANNED_STEPS = ("max_steps", "max_train_steps", "num_training_steps", "max_iters")
 _PLANNED_EPOCHS = ("max_epochs", "num_train_epochs", "num_epochs", "n_epochs", "epochs")
@@ -92,16 +97,17 @@ def importance(key: str) -> tuple[int, str]:
     return {"lr": 0, "batch": 1}.get(short_name(key), 3 if is_seed(key) else 2), key
 
 
-def batch_size(settings: Mapping[str, str]) -> tuple[int, bool] | None:
-    """Return the samples per update, and whether devices and accumulation are known too."""
+def batch_size(settings: Mapping[str, str]) -> int | None:
+    """Return the likely samples per update, unless the trainer was left to choose them."""
+    if any((_count_name(key), value) in _LEFT_OPEN for key, value in settings.items()):
+        return None
     count = _counts(settings)
     if whole := count(*_WHOLE_BATCH):
-        return whole, bool(count(*_ACCUMULATION))
-    size = count(*(name for name, short in _SHORT.items() if short == "batch"))
+        return whole
     per_node = count(*_DEVICES_PER_NODE)
     devices = count("world_size") or (per_node and per_node * (count("num_nodes") or 1))
-    factors = devices, count(*_ACCUMULATION)
-    return None if size is None else (size * math.prod(filter(None, factors)), all(factors))
+    size = count(*_BATCH)
+    return size and size * math.prod(filter(None, (devices, count(*_ACCUMULATION))))
 
 
 def planned(settings: Mapping[str, str]) -> tuple[int | None, int | None]:

@@ -69,8 +69,8 @@ def test_a_pause_before_a_resume_does_not_count(tmp_path):
     [
         ({"devices": None}, 32, True),
         ({"accumulate_grad_batches": None, "devices": 2}, 64, True),
-        ({"devices": 2, "num_nodes": 2, "accumulate_grad_batches": 3}, 384, False),
-        ({"val_batch_size": 500}, 32, False),
+        ({"devices": 2, "num_nodes": 2, "accumulate_grad_batches": 3}, 384, True),
+        ({"val_batch_size": 500}, 32, True),
     ],
 )
 def test_a_batch_size_among_the_settings_gives_samples(settings, per_step, estimated, tmp_path):

@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from tb_epochs_plugin.conventions import vocabulary as vocab
+from tb_epochs_plugin.conventions.labels import Array
 from tb_epochs_plugin.model.timeline import AXES, Axis, Ramp
 from tb_epochs_plugin.model.training import Stream
 
@@ -48,27 +49,47 @@ def _may_count(metric: str) -> bool:
     return not vocab.is_result(metric) and not vocab.words(metric) & _NO_COUNTER
 
 
+def _continued(stream: Stream) -> tuple[Array, int]:
+    """Return its values, and how many of them stand before it first starts again.
+
+    A count that starts again in a resume's file goes on from its last value.
+    """
+    value = stream.value
+    starts = np.array([origin.start for origin in stream.origins[1:]], int)
+    again = starts[value[starts] < value[starts - 1]]
+    if not len(again):
+        return value, len(value)
+    before = np.zeros(len(value))
+    before[again] = value[again - 1]
+    return value + before.cumsum(), int(again[0])
+
+
 def _counts(stream: Stream) -> bool:
     """Tell whether `stream` rises with every step that it was logged at, and beyond 1."""
-    value, tick = stream.value, stream.tick
-    if stream.histogram or len(value) < _FEWEST_POINTS or not value[-1] > max(value[0], 1):
+    if stream.histogram or len(stream) < _FEWEST_POINTS:
+        return False
+    value, tick = _continued(stream)[0], stream.tick
+    if not max(value[0], 1) < value[-1] < np.inf or value[0] < 0:
         return False
     rises = (value[1:] > value[:-1]) | ((value[1:] == value[:-1]) & (tick[1:] == tick[:-1]))
-    return bool(rises.all() and value[0] >= 0 and np.isfinite(value[-1]))
+    return bool(rises.all())
 
 
 def _ramp(stream: Stream) -> Ramp | None:
-    value = stream.value
-    if stream.histogram or not (value[0] >= 0 and 0 < value[-1] < np.inf):
+    if stream.histogram:
         return None
-    tick = stream.tick
+    (value, unbroken), tick = _continued(stream), stream.tick
+    if not (value[0] >= 0 and 0 < value[-1] < np.inf):
+        return None
     if not (value[1:] >= value[:-1]).all() or (tick[0] < tick[-1] and value[0] == value[-1]):
         return None
-    exact = (value <= _FLOAT32_COUNTS) | (value.dtype == np.float64)
+    exact = (stream.value <= _FLOAT32_COUNTS) | (stream.value.dtype == np.float64)
     if tick[0] == tick[-1]:
         tick, value = np.array([min(tick[0] - 1, 0), tick[0]]), np.array([0, value[-1]])
         return Ramp(tick, value.astype(float), np.array([False, exact[-1]]))
     # Between its points a counter is known only if it has one speed throughout.
     steps, rises = np.diff(tick), np.diff(value.astype(float))
     steady = bool((rises * (tick[-1] - tick[0]) == steps * rises.sum()).all())
+    # Likewise after a resume, whose checkpoint may lie beyond the last count.
+    exact[unbroken:] &= steady and exact.all()
     return Ramp(tick, value.astype(float), exact, straight=steady)

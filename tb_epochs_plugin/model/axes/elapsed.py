@@ -1,7 +1,7 @@
 """Elapsed time: the seconds that a training ran, without its pauses and abandoned work.
 
 It counts from the opening of the training's event file, and after a resume from that of the next
-file. Where the log cannot tell a stretch, that is taken at the training's usual speed, and all
+file. Where the log cannot tell a span of time, that is taken at the training's usual speed, and all
 later times are estimates.
 """
 
@@ -22,7 +22,24 @@ _LONGEST_SETUP = 3600.0  # seconds; a file that was open for longer before a sho
 _ROUNDING_MATTERS = 100.0  # seconds; TensorFlow writes the time of opening in whole seconds
 
 
-def leading_stream(streams: Sequence[Stream]) -> Stream | None:
+def elapsed_time(
+    streams: Sequence[Stream],
+    kept: Sequence[Stream],
+    files: Iterable[EventFile],
+    restarts: Sequence[float],
+) -> Stopwatch | None:
+    """Return the elapsed time of `streams`. If they were abandoned, `kept` went before them."""
+    main, before = densest(streams), densest(kept)
+    if main is None:
+        return None
+    if before and before.histogram == main.histogram:
+        earlier = (before.tick < main.tick[0]) & (before.wall_time < main.wall_time[0])
+        if earlier.any():
+            main = before.take(np.flatnonzero(earlier)).together_with(main)
+    return _stopwatch(main, [*kept, *streams], files, restarts)
+
+
+def densest(streams: Sequence[Stream]) -> Stream | None:
     """Return the stream that marks progress best: the densest train values that cover it all."""
     real = [stream for stream in streams if stream.role != "placeholder"]
     lengths = [stream.tick.item(-1) - stream.tick.item(0) for stream in real]
@@ -31,13 +48,13 @@ def leading_stream(streams: Sequence[Stream]) -> Stream | None:
     return max(covering, key=lambda s: (not s.held_out, s.role == "value", len(s)), default=None)
 
 
-def clock_of(
-    lead: Stream, streams: Sequence[Stream], files: Iterable[EventFile], restarts: Sequence[float]
+def _stopwatch(
+    stream: Stream, streams: Sequence[Stream], files: Iterable[EventFile], restarts: Sequence[float]
 ) -> Stopwatch | None:
-    """Return the elapsed time by the wall times of `lead`, or None if they tell nothing."""
-    openings = _openings(lead, files)
-    index = _landmarks(lead, [first for _, first in openings], restarts)
-    tick, wall = lead.tick[index].astype(float), lead.wall_time[index]
+    """Return the elapsed time by the wall times of `stream`, or None if they tell nothing."""
+    openings = _openings(stream, files)
+    index = _landmarks(stream, [first for _, first in openings], restarts)
+    tick, wall = stream.tick[index].astype(float), stream.wall_time[index]
     if not len(tick):
         return None
     waits, steps = wall[1:] - wall[:-1], tick[1:] - tick[:-1]
@@ -60,7 +77,11 @@ def clock_of(
             waits = np.where(waits < 0, speed * steps, waits)
     elapsed = np.concatenate([[0.0, 0.0], waits.clip(0).cumsum()])
     interval = _median(steps[steps > 0]) or 1.0
-    before = _ticks_before(lead.timeline, lead.tick.item(0), interval) + tick[0] - lead.tick.item(0)
+    before = (
+        _ticks_before(stream.timeline, stream.tick.item(0), interval)
+        + tick[0]
+        - stream.tick.item(0)
+    )
     opening = max((pair for pair in openings if pair[0] <= wall[0]), default=None)
     start, exact = _start(opening, wall[0], before, interval, speed, elapsed[-1])
     elapsed[1:] += start
@@ -76,12 +97,12 @@ def clock_of(
     )
 
 
-def _openings(lead: Stream, files: Iterable[EventFile]) -> list[tuple[float, float]]:
-    """Return, for each file that holds the tag of `lead`, when it was opened and first had it."""
-    tags = {origin.run: origin.tag for origin in lead.origins}
+def _openings(stream: Stream, files: Iterable[EventFile]) -> list[tuple[float, float]]:
+    """Return, for each file that holds the tag of `stream`, when it was opened and first had it."""
+    tags = {origin.run: origin.tag for origin in stream.origins}
     found = []
     for file in files:
-        content = file.histograms if lead.histogram else file.scalars
+        content = file.histograms if stream.histogram else file.scalars
         if points := content.get(tags.get(file.run, "")):
             first, *second = points.wall_time[:2].tolist()
             if second and second[0] - first > _DECADE:
@@ -91,15 +112,15 @@ def _openings(lead: Stream, files: Iterable[EventFile]) -> list[tuple[float, flo
     return found
 
 
-def _landmarks(lead: Stream, firsts: list[float], restarts: Sequence[float]) -> Array | slice:
+def _landmarks(stream: Stream, firsts: list[float], restarts: Sequence[float]) -> Array | slice:
     """Return the points with sound wall times; of a long training, even ones and the pauses."""
-    wall = lead.wall_time
+    wall = stream.wall_time
     index = np.arange(0, len(wall), -(-len(wall) // _MOST_LANDMARKS))
     if len(index) < len(wall):
         waits = np.diff(wall)
         usual = np.median(waits[index[:-1]])
         odd = np.flatnonzero((waits > 10 * usual) | (waits < 0))[:_MOST_LANDMARKS] + 1
-        resumed = np.searchsorted(wall, firsts), np.searchsorted(lead.tick, restarts, "right")
+        resumed = np.searchsorted(wall, firsts), np.searchsorted(stream.tick, restarts, "right")
         after = np.concatenate([odd, *resumed, [len(wall)]])
         index = np.sort(np.concatenate([index, after - 1, after]).clip(0, len(wall) - 1))
         index = index[np.diff(index, prepend=-1) > 0]  # np.unique hashes, which is far slower

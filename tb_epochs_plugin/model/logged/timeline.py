@@ -7,21 +7,22 @@ import numpy as np
 from tb_epochs_plugin import records
 from tb_epochs_plugin.conventions.labels import Array
 from tb_epochs_plugin.conventions.vocabulary import TRAIN
-from tb_epochs_plugin.model.logged.stretches import Stretch, ends_of
+from tb_epochs_plugin.model.logged.attempts import Attempt, ends_of
 from tb_epochs_plugin.model.timeline import EPSILON, IDENTITY, Axis, Ramp, Timeline
 
 _RECORDED = "Epochs were recorded by EpochLogger."
 _NO_SIZE = "and was given neither `dataset_size` nor `steps_per_epoch`."
 
 
-def timeline_of(line: list[Stretch]) -> Timeline:
-    """Return the timeline of stretches that continue each other."""
-    start = line[-1].start
-    epoch, step, exact = _landmarks(line)
+def timeline_of(path: list[Attempt]) -> Timeline:
+    """Return the timeline of attempts that continue each other."""
+    start = path[-1].start
+    epoch, step, exact = _landmarks(path)
     whole = float(epoch[0]), float(epoch[-1])
-    counts = {unit: _counts(line, unit) for unit in records.COUNT_TAGS}
+    counts = {unit: _counts(path, unit) for unit in records.COUNT_TAGS}
     reached = [start.step, step[-1], *(ramp.tick[-1] for ramp in counts.values() if ramp)]
-    last = max([*reached, *(track.points.step[-1] for track in line[-1].train_batches())])
+    batches = (t for t in path[-1].tracks() if not t.label.held_out and t.label.rate != "epoch")
+    last = max([*reached, *(track.points.step[-1] for track in batches)])
     if last == 0 and len(epoch) > 1:  # only epochs were logged
         ramp = Ramp.line(0, 1, 1, exact=True)
         return Timeline("logger", _RECORDED, {"epoch": ramp}, whole, start.sub_epochs)
@@ -29,11 +30,11 @@ def timeline_of(line: list[Stretch]) -> Timeline:
     ramps |= {unit: ramp for unit, ramp in counts.items() if ramp}
     if found := _epochs(epoch, step, exact, ramps.get("samples"), last, start):
         ramps["epoch"] = found
-    evidence = _RECORDED if found else _why_no_epochs(line[-1])
+    evidence = _RECORDED if found else _why_no_epochs(path[-1])
     return Timeline("logger", evidence, ramps, whole, start.sub_epochs)
 
 
-def _why_no_epochs(last: Stretch) -> str:
+def _why_no_epochs(last: Attempt) -> str:
     if all(file.start.split != TRAIN for file in last.files):
         return f"EpochLogger keeps its epochs in the directory `{TRAIN}`, whose files are missing."
     if any(file.closed for file in last.files):
@@ -41,10 +42,10 @@ def _why_no_epochs(last: Stretch) -> str:
     return f"EpochLogger has not finished its first epoch, {_NO_SIZE}"
 
 
-def _landmarks(line: list[Stretch]) -> tuple[Array, Array, Array]:
+def _landmarks(path: list[Attempt]) -> tuple[Array, Array, Array]:
     """Return the epochs that were begun or ended, their steps, and which of them are exact."""
-    starts = [part.start for part in line if not (part.start.counted and part.told)]
-    ends = ends_of(line)
+    starts = [one.start for one in path if not (one.start.counted and one.counted_are_void)]
+    ends = ends_of(path)
     epoch = np.append([one.epoch for one in starts], ends["epoch"])
     step = np.append([one.epoch_step for one in starts], ends["step"])
     counted = np.append([one.counted for one in starts], ends["counted"]).astype(bool)
@@ -53,7 +54,7 @@ def _landmarks(line: list[Stretch]) -> tuple[Array, Array, Array]:
     new = np.append(True, (np.diff(epoch) > 0) | (np.diff(step) > 0))
     epoch, step, counted = epoch[new], step[new], counted[new]
     # Where the records of some ends were lost, an estimate stands between their neighbours.
-    lost = np.flatnonzero((np.diff(epoch) * line[-1].start.sub_epochs > 1.001) & ~counted[1:])
+    lost = np.flatnonzero((np.diff(epoch) * path[-1].start.sub_epochs > 1.001) & ~counted[1:])
     return (
         np.insert(epoch, lost + 1, (epoch[lost] + epoch[lost + 1]) / 2),
         np.insert(step, lost + 1, (step[lost] + step[lost + 1]) / 2),
@@ -61,12 +62,12 @@ def _landmarks(line: list[Stretch]) -> tuple[Array, Array, Array]:
     )
 
 
-def _counts(line: list[Stretch], unit: str) -> Ramp | None:
+def _counts(path: list[Attempt], unit: str) -> Ramp | None:
     """Return the ramp to the samples or tokens seen, which is exact where they were recorded."""
-    parts = [pair for part in line for pair in part.counts(unit) if pair[1].any()]
+    parts = [pair for attempt in path for pair in attempt.counts(unit) if pair[1].any()]
     if not parts:
         return None
-    if line[0].start.epoch_step == 0:
+    if path[0].start.epoch_step == 0:
         parts.insert(0, (np.zeros(1), np.zeros(1)))
     step, count = (np.concatenate(column, dtype=float) for column in zip(*parts, strict=True))
     order = np.argsort(step, kind="stable")  # quick, since each part is in order
