@@ -43,7 +43,7 @@ def merged(logged: Training, other: Training) -> Training:
     if not (main := densest(logged.streams)):
         return other
     progress, streams = _Progress(logged, main), list(logged.streams)
-    by_lightning = any(stream.role == "placeholder" for stream in other.streams)
+    by_lightning = any(stream.origins[0].tag == "epoch" for stream in other.streams)
     for theirs in other.streams:
         namesakes = [at for at, ours in enumerate(logged.streams) if _name(ours) == _name(theirs)]
         if theirs.role == "placeholder" or (theirs.running and namesakes):
