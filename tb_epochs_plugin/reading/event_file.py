@@ -16,7 +16,7 @@ from tb_epochs_plugin.reading.checksums import FRAME_BYTES, HEADER_BYTES
 from tb_epochs_plugin.reading.contents import Contents
 from tb_epochs_plugin.reading.limits import MAX_DAMAGED_HEADERS, MAX_RECORD_BYTES
 from tb_epochs_plugin.reading.listing import Found, Version
-from tb_epochs_plugin.reading.resync import resync
+from tb_epochs_plugin.reading.resync import after_tear, resync
 from tb_epochs_plugin.reading.snapshot import EventFile
 from tb_epochs_plugin.reading.space import Space
 
@@ -155,7 +155,7 @@ class FileReader:
             return True
         if self.offset + length + FRAME_BYTES > size:
             if length <= MAX_RECORD_BYTES:
-                return False
+                return self._skip_if_torn(data, length + FRAME_BYTES, size)
             self._holds_below = min(self._holds_below, self.offset + length + FRAME_BYTES)
             self._skip_damaged_header(size)
             return True
@@ -172,6 +172,12 @@ class FileReader:
 
     def _add(self, records: framing.Records, size: int, worker: ThreadPoolExecutor) -> None:
         for start, end in records.damaged:
+            data, length = records.data[start : end + HEADER_BYTES], end - start
+            if not start and self._skip_if_torn(data, length, size):
+                return
+            if start and self._tear(self.offset + start, data, length, size):
+                records = framing.split(records.data[:start])  # the next chunk begins with it
+                break
             self._note_damage(self.offset + start, self.offset + end)
         self.offset += records.end
         self._bookmark = self._bookmark.after(records.data, records.end, self.offset)
@@ -191,10 +197,27 @@ class FileReader:
         least = _REMOTE_CHUNK_BYTES if self._found.source.is_remote else MIN_CHUNK_BYTES
         self._chunk_bytes = min(max(size, least), MAX_CHUNK_BYTES)
 
+    def _tear(self, start: int, data: bytes, length: int, size: int) -> int | None:
+        """Return where a writer appended to the record at `start`. `data` is some of that."""
+        count = min(length + HEADER_BYTES, size - start)
+        data = data[:count] if len(data) >= count else self._found.read(start, count)
+        inside = after_tear(data, length)
+        if count < length + HEADER_BYTES and (inside or count >= length):
+            self._holds_below = min(self._holds_below, max(start + length, size + 1))
+        return inside and start + inside
+
+    def _skip_if_torn(self, data: bytes, length: int, size: int) -> bool:
+        if end := self._tear(self.offset, data, length, size):
+            self._skip_to(end)
+        return bool(end)
+
     def _skip_damaged_header(self, size: int) -> None:
         end, holds_below = resync(self._found.read, self.offset, size)
-        self._note_damage(self.offset, end)
         self._holds_below = min(self._holds_below, holds_below)
+        self._skip_to(end)
+
+    def _skip_to(self, end: int) -> None:
+        self._note_damage(self.offset, end)
         self._damaged_headers += 1
         self._chunk_bytes = MIN_CHUNK_BYTES
         self.offset = end

@@ -69,7 +69,12 @@ class Found(NamedTuple):
 
     def read(self, offset: int, count: int) -> bytes:
         """Return `count` bytes from `offset` on, or as many as there are. May raise OSError."""
-        return self.source.read_range(self.path, offset, count) if count else b""
+        listed = min(count, self.version.size - offset)
+        for _ in range(2):  # a store may serve less than it lists, which must not pass for all
+            data = self.source.read_range(self.path, offset, count) if count else b""
+            if len(data) >= listed or not self.source.is_remote:
+                return data
+        raise OSError("the store sent only a part of it")
 
 
 class Folder(NamedTuple):

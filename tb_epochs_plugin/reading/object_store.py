@@ -10,6 +10,7 @@ from typing import Any
 
 import fsspec
 
+from tb_epochs_plugin.hparams.secrets import hide
 from tb_epochs_plugin.reading.limits import MAX_DEPTH
 from tb_epochs_plugin.reading.listing import (
     TABLE_ENDINGS,
@@ -43,7 +44,9 @@ def list_store(url: str, run: str) -> Listing:
     except FileNotFoundError:
         return Listing(exists=False)
     except OSError as error:
-        return Listing(notices=[notice(".", as_text(url), unreadable(error))], has_failed=True)
+        return Listing(
+            notices=[notice(".", hide("", as_text(url)), unreadable(error))], has_failed=True
+        )
 
     parallel_reads = _PARALLEL_READS if store.async_impl else 1
     source = Source(url.rpartition("://")[0], partial(_read_range, store), parallel_reads)

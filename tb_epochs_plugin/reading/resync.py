@@ -1,4 +1,4 @@
-"""Find where records go on after a damaged header.
+"""Find where records go on after a damaged header, or after a record that was torn off.
 
 A payload may itself hold records, so the next intact record need not be the file's next. The
 damaged record's own checksum, where it survived, proves where that record ended.
@@ -51,6 +51,18 @@ def resync(read: Read, start: int, size: int) -> tuple[int, float]:
     if sees_the_end:
         return first, size + 1
     return first, min((end for end in guesses if end > size), default=math.inf)
+
+
+def after_tear(data: bytes, end: int) -> int | None:
+    """Return where another writer went on inside the record with which `data` begins, if one did.
+
+    That record claims to stop at `end`. `data` goes on for a header's length more, or to the file's
+    end. Records that were appended lead up to there, and those in a payload stop before.
+    """
+    starts, ends = find_headers(data[HEADER_BYTES:])
+    starts, ends = starts + HEADER_BYTES, ends + HEADER_BYTES
+    least = end if end <= len(data) else len(data) - HEADER_BYTES + 1
+    return int(starts[0]) if ((starts < end) & (ends >= least)).any() else None
 
 
 def _ends_by_header(header: bytes, start: int) -> list[int]:

@@ -130,6 +130,30 @@ def test_a_half_written_record_is_silent_and_read_once_it_is_whole(tmp_path):
     assert (loss_steps(reader.refresh().files[0]), reader.refresh().notices) == ([1, 2], ())
 
 
+def torn_image(step, size, kept):
+    return image(step, random.Random(step).randbytes(size))[:kept]
+
+
+@pytest.mark.parametrize("chunk_bytes", [100, 1 << 20])
+@pytest.mark.parametrize("size", [*range(300, 345), 5000, 3 << 20])
+def test_what_is_appended_after_a_torn_record_is_read(tmp_path, size, chunk_bytes, set_chunk_bytes):
+    """The file may end before or after the end that the record claims, at any place in a record."""
+    set_chunk_bytes(chunk_bytes)
+    offset = len(b"".join(losses(BEFORE)))
+    notice = f"{NAME} is damaged: skipped 150 bytes, the first at offset {offset:,}."
+    assert around(tmp_path, torn_image(31, size, 150)) == ([*BEFORE, *AFTER], (notice,))
+
+
+def test_a_file_that_grows_past_torn_records_equals_a_fresh_load(tmp_path):
+    parts = [*losses([1]), torn_image(2, 200, 70), *losses([3]), torn_image(4, 30, 20)]
+    path, reader = write(tmp_path), Reader({"": str(tmp_path)})
+    for byte in b"".join([*parts, *losses(range(5, 10))]):
+        append(path, bytes([byte]))
+        followed = reader.refresh()
+    assert plain(followed) == plain(load(tmp_path))
+    assert loss_steps(followed.files[0]) == [1, 3, *range(5, 10)]
+
+
 def test_a_hole_at_the_end_is_read_once_it_is_filled(tmp_path):
     data = b"".join(losses(range(1, 10)))
     path = write(tmp_path, data[:100], bytes(100))

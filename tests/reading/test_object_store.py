@@ -3,6 +3,7 @@
 import os
 import sys
 import uuid
+from collections import Counter
 
 import fsspec
 import pytest
@@ -132,6 +133,29 @@ def test_an_outage_is_named_and_what_was_read_stays(bucket, put, monkeypatch, me
     assert (loss_steps(reader.refresh().files[0]), reader.refresh().notices) == ([1, 2], ())
 
 
+@pytest.mark.parametrize("steps", [10, 120_000], ids=["small", "large"])
+@pytest.mark.parametrize("halves", [1, 99])
+def test_half_an_object_never_passes_for_all_of_it(bucket, put, monkeypatch, steps, halves):
+    put(f"logs/{NAME}", *losses(range(10)) * (steps // 10))
+    put("logs/hparams.yaml", b"lr: 0.123456")
+    url, store, served = f"s3://{bucket}/logs", fsspec.filesystem("s3"), Counter()
+    cat_file = store.cat_file
+
+    def halving(path, **where):
+        content = cat_file(path, **where)
+        served[path] += 1
+        return content[: len(content) // 2] if served[path] <= halves else content
+
+    reader = Reader({"": url})
+    with monkeypatch.context() as patch:
+        patch.setattr(store, "cat_file", halving)
+        first = reader.refresh()
+    assert ["only a part" in notice for notice in first.notices] == [True] * 2 * (halves > 1)
+    for snapshot in (load(url), reader.refresh(), load(url)):
+        assert (len(loss_steps(snapshot.files[0])), snapshot.notices) == (steps, ())
+        assert b"0.123456" in snapshot.side_files["hparams.yaml"]
+
+
 def test_a_missing_driver_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "gcsfs", None)
     [notice] = load("gs://bucket/logs").notices
@@ -139,8 +163,9 @@ def test_a_missing_driver_is_named(monkeypatch):
     assert "install gcsfs" in notice.lower()
 
 
-def test_an_unknown_protocol_is_named():
-    assert load("nope://x").notices == ("nope://x cannot be read: Protocol not known: nope.",)
+def test_an_unknown_protocol_is_named_without_the_login():
+    notice = "nope://***@x cannot be read: Protocol not known: nope."
+    assert load("nope://ada:hunter2@x").notices == (notice,)
 
 
 def test_a_second_load_fetches_only_what_is_new(bucket, put, fetched):
