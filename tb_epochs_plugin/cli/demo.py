@@ -7,7 +7,7 @@ import copy
 import itertools
 import signal
 import tempfile
-import threading
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -103,7 +103,9 @@ def run(flags: argparse.Namespace) -> None:
     from tensorboard import program
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the logs are removed
-    with tempfile.TemporaryDirectory(prefix="tb-epochs-demo-") as directory:
+    with tempfile.TemporaryDirectory(
+        prefix="tb-epochs-demo-", ignore_cleanup_errors=True
+    ) as directory:
         print(f"Training {len(_SWEEP)} small networks in {directory}", flush=True)
         train_all(Path(directory))
         board = program.TensorBoard()
@@ -113,4 +115,5 @@ def run(flags: argparse.Namespace) -> None:
         except program.TensorBoardServerException as error:
             raise OSError(error.msg) from error
         print(f"Open {url}#epochs (Ctrl+C quits)", flush=True)
-        threading.Event().wait()
+        while True:
+            time.sleep(0.5)  # on Windows, Ctrl+C does not end a wait for a lock

@@ -13,7 +13,7 @@ import google_crc32c
 import numpy as np
 
 from tb_epochs_plugin.reading.checksums import FRAME_BYTES, HEADER_BYTES, header_checksums, masked
-from tb_epochs_plugin.reading.framing import find_headers
+from tb_epochs_plugin.reading.framing import claimed_length, find_headers
 from tb_epochs_plugin.reading.limits import MAX_RECORD_BYTES
 
 Read = Callable[[int, int], bytes]  # offset and count to bytes
@@ -59,6 +59,8 @@ def after_tear(data: bytes, end: int) -> int | None:
     That record claims to stop at `end`. `data` goes on for a header's length more, or to the file's
     end. Records that were appended lead up to there, and those in a payload stop before.
     """
+    if claimed_length(data, end) is not None and bytes(4) not in data[HEADER_BYTES : end - 4]:
+        return None  # the usual case, told quickly: a header holds four zeros
     starts, ends = find_headers(data[HEADER_BYTES:])
     starts, ends = starts + HEADER_BYTES, ends + HEADER_BYTES
     least = end if end <= len(data) else len(data) - HEADER_BYTES + 1

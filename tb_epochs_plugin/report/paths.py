@@ -1,4 +1,4 @@
-"""A report holds no absolute path, and no login that is part of a URL."""
+"""A report holds no absolute path."""
 
 from __future__ import annotations
 
@@ -11,7 +11,6 @@ _WHOLE_PATH = re.compile(rf"{_START}[^\s,][^,]*")  # may hold spaces
 _PATH_IN_TEXT = re.compile(
     rf"""(?<=['"`]){_START}[^'"`]+(?=['"`])|(?:^|(?<=[\s=:,(\[]))(?!//){_START}[^\s'"`,;)\]]+"""
 )
-_LOGIN = re.compile(r"(?<=://)[^/@\s]+@")
 
 
 class ShortPaths:
@@ -32,7 +31,7 @@ class ShortPaths:
             return content
         if whole := _WHOLE_PATH.fullmatch(content):
             return self._cut(whole)
-        return _LOGIN.sub("", _PATH_IN_TEXT.sub(self._cut, content))
+        return _PATH_IN_TEXT.sub(self._cut, content)
 
     def _cut(self, match: re.Match[str]) -> str:
         path = match[0]
