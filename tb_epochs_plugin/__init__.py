@@ -7,9 +7,10 @@ if TYPE_CHECKING:
     from tb_epochs_plugin.api.best import best
     from tb_epochs_plugin.api.load import load
     from tb_epochs_plugin.api.plot import plot
+    from tb_epochs_plugin.api.status import status
     from tb_epochs_plugin.logger import EpochLogger, mark_epoch
 
-__all__ = ["EpochLogger", "best", "load", "mark_epoch", "plot"]
+__all__ = ["EpochLogger", "best", "load", "mark_epoch", "plot", "status"]
 
 # TensorBoard imports this package at every start, so the names load on first use.
 _HOMES = {
@@ -18,6 +19,7 @@ _HOMES = {
     "load": "api.load",
     "mark_epoch": "logger",
     "plot": "api.plot",
+    "status": "api.status",
 }
 
 

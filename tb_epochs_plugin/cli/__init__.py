@@ -7,10 +7,10 @@ import os
 import sys
 from collections.abc import Sequence
 
-from tb_epochs_plugin.cli import best, cache, demo, export, map, plot, report, show
+from tb_epochs_plugin.cli import best, cache, demo, export, map, plot, report, show, status
 from tb_epochs_plugin.cli.logdir import warn
 
-_COMMANDS = (demo, show, best, export, plot, report, map, cache)
+_COMMANDS = (demo, status, show, best, export, plot, report, map, cache)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

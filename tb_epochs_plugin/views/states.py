@@ -74,9 +74,13 @@ def activity(training: Training, now: float) -> Activity:
 
 
 def planned_epochs(training: Training) -> float | None:
-    """Return the epoch at which it is to end, if its plan counts epochs."""
+    """Return the epoch at which it is to end, unless a number of steps ends it elsewhere."""
     plan = planned_end(training)
-    return plan[1] if plan and plan[0] == "epoch" else None
+    if plan is None or plan[0] == "epoch":
+        return plan and plan[1]
+    epochs, reached = planned(training.hparams.settings)[1], _share_done(training, 0)
+    epoch = training.position(training.span[1], "epoch")
+    return epochs if epochs and epoch and math.isclose(epoch, reached * epochs, rel_tol=0.01) else None
 
 
 def planned_end(training: Training) -> tuple[Axis, float] | None:
