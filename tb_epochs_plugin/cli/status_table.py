@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections import Counter
 from collections.abc import Sequence
 
@@ -31,7 +32,7 @@ _GAP = 2
 def table_of(jobs: Sequence[Job], width: int) -> Group:
     """Return a line for each job, and one that says what the values are."""
     measured = Counter(job.curve.name for job in jobs if job.curve)
-    marks = {name: _MARKS[:at + 1][-1] for at, (name, _) in enumerate(measured.most_common())}
+    marks = {name: _MARKS[: at + 1][-1] for at, (name, _) in enumerate(measured.most_common())}
     cells = _cells(jobs, marks)
     names = [printable(job.training.name) for job in jobs]
     longest = max(map(cell_len, ["training", *names]))
@@ -111,7 +112,7 @@ def _duration(seconds: float | None) -> str:
 
 
 def _bars(value: Array, width: int) -> str:
-    """Return the curve as a bar for each stretch of it. `!` is a stretch that ends in NaN or Inf."""
+    """Return a bar for each stretch of the curve, or `!` for one that ends in NaN or Inf."""
     stretches = np.array_split(value, min(width, len(value)))
     with np.errstate(over="ignore", invalid="ignore"):
         means = [s[np.isfinite(s)].mean() if np.isfinite(s[-1]) else np.nan for s in stretches]
@@ -121,16 +122,26 @@ def _bars(value: Array, width: int) -> str:
 
 
 def _shortened(names: Sequence[str], width: int) -> list[str]:
-    """Cut the long names in the one place that leaves most of them distinct."""
+    """Cut out the middle of long names. Those that then look alike show where they differ."""
+    alike: dict[str, list[str]] = {}
+    for name in names:
+        alike.setdefault(_cut(name, width // 3, width), []).append(name)
+    shown = {}
+    for short, own in alike.items():
+        if len(own) == 1:
+            shown[own[0]] = short
+        else:
+            shared = max(len(os.path.commonprefix(own)) - width // 3, 0)  # noqa: RUF071
+            rests = ["…" * (shared > 0) + name[shared:] for name in own]
+            shown |= {n: _cut(rest, width, width) for n, rest in zip(own, rests, strict=True)}
+    return [shown[name] for name in names]
 
-    def cut(name: str, head: int) -> str:
-        start, end = name[:head], name[head:]
-        while cell_len(f"{start}…{end}") > width:
-            start, end = (start, end[1:]) if end else (start[:-1], end)
-        return f"{start}…{end}"
 
-    tries = (
-        [name if cell_len(name) <= width else cut(name, head) for name in names]
-        for head in (width // 3, 0, 2 * width // 3, width)
-    )
-    return max(tries, key=lambda own: len(set(own)))
+def _cut(name: str, head: int, width: int) -> str:
+    """Return `name` within `width`, with up to `head` of its first characters and then its last."""
+    if cell_len(name) <= width:
+        return name
+    start, end = name[:head], name[head:][-width:]
+    while cell_len(f"{start}…{end}") > width:
+        start, end = (start, end[1:]) if end else (start[:-1], end)
+    return f"{start}…{end}"

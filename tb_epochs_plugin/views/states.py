@@ -26,7 +26,8 @@ STATES: tuple[State, ...] = ("diverged", "silent", "running", "finished")  # the
 
 _FLUSH = 150.0  # seconds; TensorBoard's writers keep their points for up to two minutes
 _WAITS = 3  # so many times its longest wait is still no silence
-_FIRST_EVALUATION = 900.0  # seconds that one may take before the log has shown how long it does
+_RAREST_EVALUATION = 10  # epochs; a training that has had none by then is taken to have none
+_HOUR = 3600.0  # the patience where the log has no rhythm to go by
 _DAY = 86_400.0  # a point from so far in the future tells nothing; so long a quiet is silence
 _LAST_WORDS = "totals/train_runtime"  # transformers logs it when `train` returns
 
@@ -67,7 +68,9 @@ def activity(training: Training, now: float) -> Activity:
         return Activity(outlook.ended, silence, None)
     if silence is not None and is_recent:
         left = outlook.seconds_left
-        return Activity("running", silence, left and max(round(left - silence), 1))
+        if left and left > silence:  # else it is late, and has as much to do as before
+            left -= silence
+        return Activity("running", silence, left and max(round(left), 1))
     if outlook.past_its_plan:
         return Activity("finished", silence, None)
     return Activity(None if silence is None else "silent", silence, None)
@@ -80,7 +83,9 @@ def planned_epochs(training: Training) -> float | None:
         return plan and plan[1]
     epochs, reached = planned(training.hparams.settings)[1], _share_done(training, 0)
     epoch = training.position(training.span[1], "epoch")
-    return epochs if epochs and epoch and math.isclose(epoch, reached * epochs, rel_tol=0.01) else None
+    return (
+        epochs if epochs and epoch and math.isclose(epoch, reached * epochs, rel_tol=0.01) else None
+    )
 
 
 def planned_end(training: Training) -> tuple[Axis, float] | None:
@@ -131,17 +136,23 @@ def _patience(training: Training) -> float:
     """Return the seconds of quiet that its own rhythm explains."""
     clock = training.timeline.ramp("time")
     if not isinstance(clock, Stopwatch):
-        return _FLUSH + _FIRST_EVALUATION
-    # The later half of its time holds each pause that recurs, and no longer the setting up.
+        return _HOUR
+    # The last two thirds of its time hold each pause that recurs, but not the setting up.
     elapsed = float(clock.value[-1])
-    later = clock.value[max(clock.value.searchsorted(elapsed / 2) - 1, 0) :]
+    later = clock.value[max(clock.value.searchsorted(elapsed / 3) - 1, 0) :]
     latest_evaluation = training.written[1] - float(clock.wall_time[-1])
     pause = _WAITS * max(float(np.diff(later).max(initial=0)), latest_evaluation)
-    if not any(stream.held_out for stream in training.streams):
-        epochs = training.position(training.span[1], "epoch") or 0
-        half_an_epoch = elapsed / epochs / 2 if epochs >= 0.5 else 0
-        pause = max(pause, min(elapsed, _FIRST_EVALUATION), half_an_epoch)
-    return _FLUSH + pause
+    return _FLUSH + max(pause, _first_evaluation(training, elapsed))
+
+
+def _first_evaluation(training: Training, elapsed: float) -> float:
+    """Return the seconds that an evaluation may take, while the log has shown none."""
+    if any(stream.held_out for stream in training.streams):
+        return 0
+    epochs = training.position(training.span[1], "epoch") or 0
+    if training.timeline.source == "assumed" or epochs < 0.5:
+        return min(2 * elapsed, _HOUR)
+    return 2 * elapsed / epochs if epochs <= _RAREST_EVALUATION else 0
 
 
 def _has_diverged(streams: Sequence[Stream]) -> bool:

@@ -37,15 +37,17 @@ class Job:
             steps = np.arange((epoch - 1) * length + 1, epoch * length + 1)
             times = now + (pace * random.lognormal(0, 0.3, length)).cumsum()
             logged = steps % logs_every == 0
-            rows += [(t, 0, s, 9 / s**0.3) for t, s in zip(times[logged], steps[logged], strict=True)]
+            rows += [
+                (t, 0, s, 9 / s**0.3) for t, s in zip(times[logged], steps[logged], strict=True)
+            ]
             now = times[-1]
-            if epoch == 1:
-                self.first_epoch_done = now
             if evaluates_every and epoch % evaluates_every == 0:
                 now += evaluation * random.lognormal(0, 0.2)
                 rows.append((now, 1, steps[-1], 1 / epoch))
             if logs_epoch:
                 rows.append((now, 2, steps[-1], epoch))
+            if epoch == 1:  # an epoch is finished once it has been evaluated
+                self.first_epoch_done = now
             now += saving * random.lognormal(0, 0.5) * (epoch % saves_every == 0)
         self.rows = np.array(rows)
         self.on_disk = np.ceil(self.rows[:, 0] / flush) * flush
@@ -65,7 +67,8 @@ class Job:
     def is_ever_silent(self):
         """Look at its log just before each write, once it has finished an epoch."""
         quiet = self.on_disk[1:] - self.rows[:-1, 0]
-        is_new = (self.on_disk[1:] > self.on_disk[:-1]) & (self.on_disk[1:] > self.first_epoch_done)
+        is_new = self.on_disk[1:] > self.on_disk[:-1]
+        is_new &= self.rows[1:, 0] > self.first_epoch_done
         moments = np.flatnonzero(is_new & (quiet > UNREMARKABLE))
         longest = moments[np.argsort(-quiet[moments])[:30]]
         return any(

@@ -180,6 +180,8 @@ def _start(
     """
     opened, first_in_file = opening or (first, first)
     seen, usual = first - opened, (speed or 0) * before
+    if speed is None and first == first_in_file:  # with one point, the opening is all there is
+        return float(seen), seen <= _LONGEST_SETUP
     if first - first_in_file > (speed or 0) * interval or seen > usual + max(rest, _LONGEST_SETUP):
         return usual, False
     believed = seen >= usual - (speed or 0) * min(before, interval) / 2
