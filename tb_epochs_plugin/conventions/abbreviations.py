@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 
 from tb_epochs_plugin.conventions import vocabulary as vocab
@@ -9,6 +10,7 @@ from tb_epochs_plugin.conventions.labels import Label, Track
 from tb_epochs_plugin.conventions.tags import label_of
 from tb_epochs_plugin.conventions.vocabulary import TRAIN
 
+TELLTALE = re.compile("(?i).*(tr|va|vl|cv|te|ts).*")
 _SPLITS = {"tr": TRAIN, "va": "val", "vl": "val", "cv": "val", "te": "test", "ts": "test"}
 
 

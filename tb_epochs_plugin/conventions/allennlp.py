@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import re
+
 import numpy as np
 
 from tb_epochs_plugin.conventions.labels import Track
 
 _BATCH_METRICS = "epoch_metrics/"
 _BATCH_LOSS = "loss/loss_train"
+TELLTALE = re.compile(_BATCH_LOSS)
 
 
 def correct(tracks: list[Track]) -> list[Track]:
-    if not any(track.tag == _BATCH_LOSS for track in tracks):
-        return tracks
     # Early versions count epochs from 0.
     shift = int(any(_at_epochs(track) and track.points.step[0] == 0 for track in tracks))
     return [_correct(track, shift) for track in tracks]

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import re
+
 from tb_epochs_plugin.conventions.labels import Track
 
+TELLTALE = re.compile(".*/batch")
 _OWN_TAGS = ("_timer/", "_timers/", "_base/")
 OWN_RUNS = ("_base_log", "_epoch_log", "_epoch_")  # they hold what belongs to no loader
 

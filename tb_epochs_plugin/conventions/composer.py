@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import re
+
 import numpy as np
 
 from tb_epochs_plugin.conventions.labels import Track
 
 _BATCHES = "time/batch_in_epoch"  # written as each batch begins
+TELLTALE = re.compile(_BATCHES)
 
 
 def correct(tracks: list[Track]) -> list[Track]:
-    if not any(track.tag == _BATCHES for track in tracks):
-        return tracks
     return [corrected for track in tracks if len(corrected := _correct(track))]
 
 

@@ -6,6 +6,7 @@ import re
 
 from tb_epochs_plugin.conventions.labels import Track
 
+TELLTALE = re.compile("wd_0")
 _OPTIMISER_SETTING = re.compile(r"\w+_\d+")  # per parameter group: lr_0, mom_0
 
 

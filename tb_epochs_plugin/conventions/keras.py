@@ -6,6 +6,7 @@ import re
 
 from tb_epochs_plugin.conventions.labels import Track
 
+TELLTALE = re.compile("(epoch|batch|evaluation)_.+")
 _EVALUATION = re.compile(r"evaluation_(.+)_vs_iterations")
 # Written under `batch_`, yet no means.
 _INSTANT = ("learning_rate", "steps_per_second")

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, Literal, TypeVar
 
+import numpy as np
 from numpy.typing import NDArray
 
 from tb_epochs_plugin.conventions.vocabulary import TRAIN, Per, StepCounts
 from tb_epochs_plugin.reading.snapshot import EventFile, Points
 
 Array = NDArray[Any]
+Key = tuple[str, str, bool]  # of a track: its lane, its tag, and whether it holds histograms
 _T = TypeVar("_T")
 # `epoch` holds the number of an epoch, and `progress` the epochs completed, with a fraction.
 # `repeat` holds another tag's values on a second counter. `mark` holds the calls of `mark_epoch`.
@@ -71,7 +73,8 @@ def copy_with(original: _T, **fields: object) -> _T:
     return other
 
 
-@dataclass(frozen=True, eq=False)
+# It is never changed. A frozen class would be three times as dear to make.
+@dataclass(eq=False, slots=True)
 class Track:
     """The points of one tag in one file. Tracks with the same `key` continue each other."""
 
@@ -86,25 +89,43 @@ class Track:
     # Where a resumed training began to count anew, these make its numbers go on:
     steps_before: int = 0
     epochs_before: float = 0  # for a scalar that holds the epoch
+    continues: Key | None = None  # the key of an earlier phase's tag, which it goes on with
+    _goes_back: bool | None = field(default=None, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.points.step)
 
     @property
-    def key(self) -> tuple[str, str, bool]:
-        return self.lane, self.tag, self.label.role == "histogram"
+    def key(self) -> Key:
+        return self.continues or (self.lane, self.tag, self.label.role == "histogram")
 
-    @cached_property
+    @property
     def goes_back(self) -> bool:
-        step = self.points.step
-        return bool((step[1:] < step[:-1]).any())
+        if self._goes_back is None:
+            step = self.points.step
+            self._goes_back = len(step) > 1 and bool(np.count_nonzero(step[1:] < step[:-1]))
+        return self._goes_back
 
     def relabel(self, **changes: Any) -> Track:
-        return copy_with(self, label=_changed(self.label, **changes))
+        return self._with(_changed(self.label, **changes), self.points, self.weight)
 
     def take(self, index: slice | Array) -> Track:
         """Return the track of the chosen points."""
         old = self.points
         points = Points(old.step[index], old.wall_time[index], old.order[index], old.value[index])
-        weight = None if self.weight is None else self.weight[index]
-        return replace(self, points=points, weight=weight)
+        return self._with(self.label, points, None if self.weight is None else self.weight[index])
+
+    def _with(self, label: Label, points: Points, weight: Array | None) -> Track:
+        return Track(
+            label,
+            self.tag,
+            self.lane,
+            self.file,
+            points,
+            self.evaluation,
+            weight,
+            self.writers,
+            self.steps_before,
+            self.epochs_before,
+            self.continues,
+        )

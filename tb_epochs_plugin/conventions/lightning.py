@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 
 import numpy as np
 
-from tb_epochs_plugin.conventions.labels import Track
+from tb_epochs_plugin.conventions.labels import Label, Track
 from tb_epochs_plugin.conventions.tags import label_of
+from tb_epochs_plugin.conventions.vocabulary import TRAIN
 
+TELLTALE = re.compile("epoch|hp_metric|.+/dataloader_idx_.+")
+_PLACEHOLDER = Label(TRAIN, "hp_metric", role="placeholder", names_split=False)
 _LOADER = re.compile(r"(.+)/dataloader_idx_(\d+)")
 
 
@@ -34,9 +36,11 @@ def _tells_lightning(track: Track) -> bool:
 def _without_placeholder(track: Track) -> list[Track]:
     if track.tag != "hp_metric" or track.label.role != "value" or track.points.value[0] != -1:
         return [track]
+    apart = Track(_PLACEHOLDER, track.tag, "placeholder", track.file, track.points)
+    if len(track) == 1:
+        return [apart]
     placeholder = track.points.value == -1
-    parts = replace(track.take(placeholder), lane="placeholder"), track.take(~placeholder)
-    return [part for part in (parts[0].relabel(role="placeholder"), parts[1]) if len(part)]
+    return [part for part in (apart.take(placeholder), track.take(~placeholder)) if len(part)]
 
 
 def _correct(track: Track) -> Track:

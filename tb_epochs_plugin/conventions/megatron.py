@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from tb_epochs_plugin.conventions.labels import Label, Track
@@ -12,14 +13,12 @@ _COUNTERS = {
     "samples": Label(TRAIN, "samples_seen", role="samples"),
     "tokens": Label(TRAIN, "tokens_seen"),
 }
-_ENDINGS = tuple(f" vs {unit}" for unit in _COUNTERS)
+TELLTALE = re.compile(f".+ vs ({'|'.join(_COUNTERS)})")
 
 
 def correct(tracks: list[Track]) -> list[Track]:
     """Twins are no metrics. The longest of each file becomes a count of samples or tokens."""
-    twins = {track for track in tracks if track.tag.endswith(_ENDINGS) and _is_twin(track)}
-    if not twins:
-        return tracks
+    twins = {track for track in tracks if TELLTALE.fullmatch(track.tag) and _is_twin(track)}
     longest: dict[tuple[EventFile, str], Track] = {}
     for twin in sorted(twins, key=lambda track: (len(track), track.tag)):
         longest[twin.file, twin.tag.rpartition(" vs ")[2]] = twin

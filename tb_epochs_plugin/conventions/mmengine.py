@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import re
+
 from tb_epochs_plugin.conventions.labels import Track
 from tb_epochs_plugin.reading.snapshot import EventFile
 
 _ITERATION = "iter"  # closes each line of train values
+TELLTALE = re.compile(_ITERATION)
 _BOOKKEEPING = frozenset([_ITERATION, "data_time", "time", "memory"])
 
 
 def correct(tracks: list[Track]) -> list[Track]:
-    if not any(track.tag == _ITERATION for track in tracks):
-        return tracks
     return [_held_out(track) if _validates(track) else track for track in tracks]
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from tb_epochs_plugin.conventions.labels import Array, Track
 
+TELLTALE = re.compile("objective/.+")
 _MEAN = re.compile(r"objective/loss/((?:loss|error)_(.+))")
 _SUM_OF_ALL = "objective/loss"
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -30,22 +31,21 @@ from tb_epochs_plugin.conventions.tags import label_of
 from tb_epochs_plugin.conventions.vocabulary import TRAIN
 from tb_epochs_plugin.reading.snapshot import EventFile, Points
 
-# Each recognises a trainer's logs, or a habit, and corrects the labels. Other logs pass through.
-_TRAINERS: tuple[Callable[[list[Track]], list[Track]], ...] = (
-    abbreviations.correct,
-    allennlp.correct,
-    catalyst.correct,
-    composer.correct,
-    fastai.correct,
-    keras.correct,
-    lightning.correct,
-    megatron.correct,
-    mmengine.correct,
-    piepline.correct,
-    returnn.correct,
-    transformers.correct,
-    ultralytics.correct,
-    tables.correct,  # last, since what a table states holds over any habit
+# Each knows a trainer's logs. Where a tag fits its TELLTALE, its `correct` is given the tracks.
+_TRAINERS = (
+    abbreviations,
+    allennlp,
+    catalyst,
+    composer,
+    fastai,
+    keras,
+    lightning,
+    megatron,
+    mmengine,
+    piepline,
+    returnn,
+    transformers,
+    ultralytics,
 )
 _MARKS = Label(TRAIN, "mark_epoch", role="mark", shift=0)
 
@@ -65,14 +65,20 @@ class Labeller:
             is_same = old and (old[0] is place or old[0] == place)
             self._general[file] = old if old and is_same else (place, list(_general(file, place)))
         tracks = general = [track for _, own in self._general.values() for track in own]
-        for correct in _TRAINERS:
+        for correct in _corrections(frozenset([track.tag for track in tracks])):
             tracks = correct(tracks)
+        tracks = tables.correct(tracks)  # last, since what a table states holds over any custom
         if len(self._general) == 1 or tracks == general:
             return tracks
         keys = [(t.file, t.tag, t.lane, t.evaluation, t.label, len(t)) for t in tracks]
         tracks = [self._corrected.get(key, track) for key, track in zip(keys, tracks, strict=True)]
         self._corrected = dict(zip(keys, tracks, strict=True))
         return tracks
+
+
+@lru_cache(maxsize=256)  # the trainings of a sweep have the same tags
+def _corrections(tags: frozenset[str]) -> list[Callable[[list[Track]], list[Track]]]:
+    return [one.correct for one in _TRAINERS if any(map(one.TELLTALE.fullmatch, tags))]
 
 
 def _general(file: EventFile, place: Place) -> Iterator[Track]:
@@ -93,7 +99,7 @@ def _general(file: EventFile, place: Place) -> Iterator[Track]:
         times, order = np.array([(mark.wall_time, mark.order) for mark in marks]).T
         points = Points(completed.astype(np.int64), times, order.astype(np.uint32), completed)
         seen = np.array([(mark.samples, mark.tokens) for mark in marks], float)
-        yield Track(_MARKS, "mark_epoch", "", file, points, weight=seen)
+        yield Track(_MARKS, "mark_epoch", place.lane, file, points, weight=seen)
 
 
 def _counts(points: Points) -> bool:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+import re
 
 from tb_epochs_plugin.conventions.labels import Track
 from tb_epochs_plugin.conventions.transformers_streams import max_steps, with_passes
 
+TELLTALE = re.compile("train/(epoch|total_flos|train_runtime)|eval/.*samples_per_second")
 _EPOCH = "train/epoch"
 _TOTALS = frozenset(["train/total_flos", "train/train_runtime"])
 _SPEED = "samples_per_second"  # follows each evaluation

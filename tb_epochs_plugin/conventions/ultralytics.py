@@ -2,63 +2,64 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby
 
 from tb_epochs_plugin.conventions.labels import Track
-from tb_epochs_plugin.reading.snapshot import EventFile, Points
 
 # A tag that only one version writes, and what makes its steps the epochs completed.
 _SHIFTS = {"x/lr0": 1, "metrics/mAP_0.5:0.95": 1, "lr/pg0": 0, "metrics/mAP50-95(B)": 0}
-_VALIDATION = ("val/", "metrics/")
-_GROUPS = ("train/", "x/", "lr/", *_VALIDATION)
+TELLTALE = re.compile("|".join(map(re.escape, _SHIFTS)))
+_NEVER = 2**62
 
 
 def correct(tracks: list[Track]) -> list[Track]:
     shifts = {_SHIFTS[track.tag] for track in tracks if track.tag in _SHIFTS}
     if len(shifts) != 1 or not any(track.tag.startswith("metrics/") for track in tracks):
         return tracks
-    return [part for track in tracks for part in _correct(track, *shifts) if len(part)]
+    files = groupby(tracks, lambda track: track.file)
+    return [track for _, own in files for track in _of_one_file(list(own), *shifts)]
 
 
-def _correct(track: Track, shift: int) -> Iterator[Track]:
-    if not track.tag.startswith(_GROUPS):
-        yield track
-        return
-    track = track.relabel(counts="epochs", shift=shift)
-    if track.tag.startswith("metrics/"):
-        track = track.relabel(split="val", names_split=True)
-    if track.tag.startswith(_VALIDATION):
-        track = _without_stand_ins(track)
-    elif not shift and len(track) > 1 and track.points.step[0] == track.points.step[1]:
-        yield track.relabel(running=True)  # early Ultralytics writes its losses at every batch
-        return
-    yield from _rescored_apart(track)
+def _of_one_file(tracks: list[Track], shift: int) -> Iterator[Track]:
+    train = next((track for track in tracks if track.tag.startswith("train/")), None)
+    last = train.points.step.item(-1) if train else _NEVER
+    validated = _first_validation([track for track in tracks if track.tag.startswith("val/")])
+    for track in tracks:
+        group = track.tag.partition("/")[0]
+        if group not in ("train", "x", "lr", "val", "metrics"):
+            yield track
+            continue
+        if group == "metrics":
+            track = track.relabel(counts="epochs", shift=shift, split="val", names_split=True)
+        else:
+            track = track.relabel(counts="epochs", shift=shift)
+        step = track.points.step
+        if group == "train" and not shift and len(step) > 1 and step.item(0) == step.item(1):
+            yield track.relabel(running=True)  # early Ultralytics writes its losses at each batch
+        elif validated and track.label.held_out:
+            yield from _rescored_apart(track.take(step >= validated), last)
+        else:
+            yield from _rescored_apart(track, last)
 
 
-def _without_stand_ins(track: Track) -> Track:
-    """With `val=False`, zeros are written until the last epoch. Real losses are never all 0."""
-    losses = _group(track.file, "val/")
-    if not losses or any(loss.value[0] for loss in losses):
-        return track
-    validated = min(loss.step[loss.value != 0].min(initial=2**62) for loss in losses)
-    return track.take(track.points.step >= validated)
+def _first_validation(losses: list[Track]) -> int | None:
+    """With `val=False`, zeros stand in until the last epoch. Real losses are never all 0."""
+    if not losses or any(loss.points.value.item(0) for loss in losses):
+        return None
+    return min(int(loss.points.step[loss.points.value != 0].min(initial=_NEVER)) for loss in losses)
 
 
-def _rescored_apart(track: Track) -> list[Track]:
-    """After the last epoch the best checkpoint is scored again, at that step or the next."""
-    step, losses = track.points.step, _group(track.file, "train/")
-    if not losses or not len(step):
-        return [track]
-    last = losses[0].step[-1]
+def _rescored_apart(track: Track, last: int) -> Iterator[Track]:
+    """After the `last` epoch the best checkpoint is scored again, at that step or the next."""
+    step = track.points.step
     count = len(step)
-    while count and (step[count - 1] > last or (count > 1 and step[count - 2] == last)):
+    while count and (step.item(count - 1) > last or (count > 1 and step.item(count - 2) == last)):
         count -= 1
-    if count == len(step):
-        return [track]
-    again = replace(track.take(slice(count, None)), lane=f"{track.lane}/best")
-    return [track.take(slice(count)), again.relabel(rescored=True)]
-
-
-def _group(file: EventFile, prefix: str) -> list[Points]:
-    return [points for tag, points in file.scalars.items() if tag.startswith(prefix)]
+    if count:
+        yield track if count == len(step) else track.take(slice(count))
+    if count < len(step):
+        again = replace(track.take(slice(count, None)), lane=f"{track.lane}/best")
+        yield again.relabel(rescored=True)
