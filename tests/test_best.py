@@ -25,8 +25,13 @@ def table(logdir, **options):
     return pd.DataFrame(best(logdir, **options))
 
 
+def said(capsys, logdir, *flags):
+    """Return the terminal's text, wherever its lines break."""
+    return " ".join(run(capsys, "best", logdir, *flags)[1].split())
+
+
 def line_of(text, start):
-    (line,) = (line for line in text.splitlines() if line.startswith(start))
+    (line,) = (line for line in text.split("\n\n")[1].splitlines() if line.startswith(start))
     return " ".join(line.split())
 
 
@@ -64,7 +69,7 @@ def test_a_target_tells_where_each_first_reached_it(sweep):
 def test_the_terminal_says_how_much_sooner_or_never(sweep, capsys):
     where = "--where", "batch=32", "--where", "seed=0"
     _, out, _ = run(capsys, "best", sweep, "--target", 0.76, *where)
-    assert out.startswith("First to reach val loss <= 0.76, by epoch")
+    assert "version_8 · lr 0.1 reaches 0.76 first, at epoch 1" in out
     assert "0.1 10.0\N{MULTIPLICATION SIGN} sooner 1 " in line_of(
         out.replace("runs/", ""), "version_8"
     )
@@ -75,7 +80,7 @@ def test_the_terminal_says_how_much_sooner_or_never(sweep, capsys):
 def test_the_terminal_names_who_is_first_on_another_axis(tmp_path, capsys):
     write_training(tmp_path / "few-epochs", [2, 1, 1, 1], step_seconds=10)
     write_training(tmp_path / "quick", [2, 2, 2, 1])
-    assert "By time, quick is first." in run(capsys, "best", tmp_path, "--target", 1)[1]
+    assert "By time, quick is first." in said(capsys, tmp_path, "--target", 1)
 
 
 @pytest.mark.parametrize(
@@ -96,7 +101,7 @@ def test_models_that_end_no_epoch_are_compared_by_tokens(tmp_path, capsys):
                 log.step({"loss": 1}, tokens=size)
                 log.eval({"loss": scale / step})
     out = run(capsys, "best", tmp_path, "--target", 2)[1]
-    assert line_of(out, "frugal").startswith("frugal 3.3\N{MULTIPLICATION SIGN} sooner 15 1,500")
+    assert line_of(out, "frugal").startswith("frugal 3.3\N{MULTIPLICATION SIGN} sooner 1,500")
     within = table(tmp_path, until="tokens=2e3", target=2, add="tokens")
     assert (within.value.tolist(), within.tokens.tolist()) == ([1.5, 5], [2000, 2000])
     assert within.target_tokens.tolist() == pytest.approx([1500, math.nan], nan_ok=True)
@@ -127,6 +132,11 @@ def test_where_compares_numbers_as_numbers_and_takes_the_names_in_labels(sweep, 
         (["--where", "lr"], "KEY=VALUE"),
         (["--metric", "bleu"], "choose from loss, acc"),
         (["--split", "test"], "choose from train, val"),
+        (["--select-on", "test"], "choose from train, val"),
+        (["--show", "test/acc"], "choose from train/loss, val/loss, val/acc"),
+        (["--show", "acc"], "choose from train/loss, val/loss, val/acc"),
+        (["--baseline", "nobody"], "choose from lr 0.001 · batch 32,"),
+        (["--axis", "hours"], "choose from epoch, step, samples, time"),
         (["--until", "5"], "AXIS=N"),
         (["--until", "epoch=nan"], "AXIS=N"),
         (["--until", "hours=5"], "choose from epoch, step, samples, time"),
@@ -162,7 +172,9 @@ def test_whoever_is_left_out_is_named_with_the_reason(tmp_path):
 
 def test_an_estimate_never_passes_for_exact(tmp_path, capsys):
     write_training(tmp_path / "exp", [2, 1], devices=None)
-    assert "~1,280" in run(capsys, "best", tmp_path)[1]
+    assert "~1,280" in said(capsys, tmp_path, "--axis", "samples")
+    with pytest.warns(UserWarning, match="estimates in samples"):
+        best(tmp_path, axis="samples")
     assert "estimates in samples" in run(capsys, "best", tmp_path, "--csv")[2]
     assert table(tmp_path, target=2, add="estimated").estimated[0] == "samples target_samples"
 
@@ -174,7 +186,7 @@ def test_only_a_running_training_has_an_end(tmp_path, capsys):
     assert found.seconds_per_epoch.tolist() == pytest.approx([25, 25])
     assert 70 < found.seconds_left[0] <= 100
     assert math.isnan(found.seconds_left[1])
-    assert "ends in" in run(capsys, "best", tmp_path)[1]
+    assert "Ends in" in run(capsys, "best", tmp_path)[1]
 
 
 @pytest.mark.parametrize("width", [50, 80, 120])

@@ -77,7 +77,7 @@ def test_show_has_a_table_per_training_and_the_best_epochs(tmp_path, capsys):
     lines = [line.split() for line in out.splitlines()]
     assert out.startswith("exp (inferred): Epochs come from the `epoch` scalar")
     assert ["2", "24", "18.5", "2"] in lines
-    assert ["exp", "2", "2", "24", "2", "-16.5"] in lines
+    assert ["exp", "2", "2", "24", "still", "improving", "-16.5"] in lines
 
 
 def test_show_names_who_is_left_out_of_its_ranking(tmp_path, capsys):

@@ -4,28 +4,37 @@ from __future__ import annotations
 
 import math
 import os
+import time
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
-from tb_epochs_plugin.api.choices import Names, chosen_axis, chosen_metrics, one_of, only
+from tb_epochs_plugin.api.choices import (
+    Names,
+    check_target,
+    chosen_axis,
+    chosen_metrics,
+    each,
+    one_of,
+    only,
+)
 from tb_epochs_plugin.api.load import hparams_notices, notices, read
 from tb_epochs_plugin.conventions.labels import Array
 from tb_epochs_plugin.model.catalog import Trainings
 from tb_epochs_plugin.model.timeline import Axis
 from tb_epochs_plugin.model.training import Training
 from tb_epochs_plugin.settings.given import Given
-from tb_epochs_plugin.views.best import Question, ranking
-from tb_epochs_plugin.views.best_table import (
-    ADDITIONS,
-    Ranking,
-    axes_with,
-    columns,
-    estimated_columns,
-)
-from tb_epochs_plugin.views.metrics import Metric, metrics_of
+from tb_epochs_plugin.views.epoch_values import metric_key
+from tb_epochs_plugin.views.metrics import metrics_of
 from tb_epochs_plugin.views.printable import printable
-from tb_epochs_plugin.views.selection import Where, select
+from tb_epochs_plugin.views.ranking.arrays import ADDITIONS, arrays_of, estimated_columns
+from tb_epochs_plugin.views.ranking.headline import as_text, verdict
+from tb_epochs_plugin.views.ranking.notes import exclusions
+from tb_epochs_plugin.views.ranking.question import Choices, Scores
+from tb_epochs_plugin.views.ranking.ranking import Ranking, rank
+from tb_epochs_plugin.views.seeds import group_named, seed_groups
+from tb_epochs_plugin.views.selection import Selection, Where, select
 from tb_epochs_plugin.views.splits import split_key
 
 # `{"epoch": 5}` or `("epoch", 5)`, or as on the command line: `"epoch=5"`.
@@ -39,8 +48,12 @@ def best(
     metric: str | None = None,
     split: str | None = None,
     best: Literal["lower", "higher"] | None = None,
+    select_on: str | None = None,
+    show: Names | None = None,
+    baseline: str | None = None,
     target: float | None = None,
     until: Until | None = None,
+    axis: str | None = None,
     where: Where | None = None,
     group_by: Names | None = None,
     group_seeds: bool = False,
@@ -52,14 +65,30 @@ def best(
     The keywords are the flags of `tb-epochs best`, and the columns are those of its CSV; a place
     that is unknown, or a target that was never reached, is NaN. `until` and `where` take a dict,
     such as `{"epoch": 5}` and `{"lr": [0.1, 0.01]}`. `given` is as in `load`. Whoever is left
-    out, and whatever is estimated, is a warning.
+    out is a warning, and so is an estimate on an axis that was asked for.
     """
-    additions = additions_of(add)
+    additions, now = additions_of(add), time.time()
     found = read(os.fspath(logdir), Given.parse(given))
-    result = ranked(found, metric, split, best, target, until, where, group_by, group_seeds)
-    for warning in (*notices(found), *caveats(result), *estimates(result, additions)):
+    ranking = ranked(
+        found,
+        select(found, where, group_by, group_seeds=group_seeds),
+        now,
+        metric=metric,
+        split=split,
+        best=best,
+        select_on=select_on,
+        show=show,
+        baseline=baseline,
+        target=target,
+        until=until,
+        axis=axis,
+    )
+    choices = ranking.question.choices
+    asked = [choices.axis, *(choices.until or ())[:1], *["tokens"] * ("tokens" in additions)]
+    axes = [] if "estimated" in additions else list(map(str, asked))
+    for warning in (*notices(found), *unfit(ranking), *caveats(ranking), *estimates(ranking, axes)):
         warnings.warn(warning, stacklevel=2)
-    return columns(result, additions)
+    return arrays_of(ranking, additions)
 
 
 def additions_of(names: str | Iterable[str]) -> list[str]:
@@ -70,50 +99,88 @@ def additions_of(names: str | Iterable[str]) -> list[str]:
 
 def ranked(
     found: Trainings,
-    metric: str | None,
-    split: str | None,
-    direction: str | None,
-    target: float | None,
-    until: Until | None,
-    where: Where | None,
-    group_by: Names | None,
-    group_seeds: bool,
+    chosen: Selection,
+    now: float,
+    *,
+    metric: str | None = None,
+    split: str | None = None,
+    best: str | None = None,
+    select_on: str | None = None,
+    show: Names | None = None,
+    baseline: str | None = None,
+    target: float | None = None,
+    until: Until | None = None,
+    axis: str | None = None,
 ) -> Ranking:
     """Return the ranking, or raise a ValueError that lists what could have been chosen."""
-    lower = direction and one_of("best", direction, ("lower", "higher")) == "lower"
-    if not math.isfinite(target or 0):
-        raise ValueError("the target must be a finite number")
-    if all(training.empty for training in found.by_name.values()):
+    trainings = chosen.trainings
+    if not trainings:
         raise ValueError("no event file in the logdir holds any values")
-    chosen = select(found, where, group_by, group_seeds=group_seeds)
-    shown = only(found, chosen.trainings)
-    scalar = _scalar(shown, metric)
-    if split is None and metric not in (None, scalar.name):
-        split = _split_of_tag(chosen.trainings, metric)
-    splits = {split_key(name): name for name in scalar.splits}
-    question = Question(
-        scalar,
-        split and splits[one_of(f"the split of {scalar.name}", split_key(split), splits)],
-        lower if isinstance(lower, bool) else None,
-        target,
-        None if until is None else _budget(until, chosen.trainings),
-        chosen.groups,
+    check_target(target)
+    scores = Scores(trainings, metrics_of(found))
+    if metric is not None:
+        metric, split = _metric(only(found, trainings), metric, split, scores)
+    groups = chosen.groups
+    if baseline is not None:
+        baseline, groups = _baseline(baseline, chosen)
+    for name in each(show or ()):
+        if scores.named(name) is None:
+            one_of("what is shown", name, list(scores.offered()))
+    choices = Choices(
+        metric=metric,
+        split=split and split_key(split),
+        lower_is_better=one_of("best", best, ("lower", "higher")) == "lower" if best else None,
+        select_on=select_on and split_key(select_on),
+        show=None if show is None else each(show),
+        baseline=baseline,
+        target=target,
+        until=None if until is None else _budget(until, trainings),
+        axis=chosen_axis(trainings, axis),
     )
-    return Ranking(question, ranking(chosen.trainings, metrics_of(shown), question), shown.by_name)
+    if (ranking := rank(found, trainings, groups, choices, now)) is None:
+        raise ValueError("trainings cannot be ranked by a histogram")
+    spelled = replace(choices, **_splits(ranking, scores))
+    return (
+        ranking if spelled == choices else rank(found, trainings, groups, spelled, now) or ranking
+    )
 
 
-def _scalar(found: Trainings, name: str | None) -> Metric:
-    metrics = chosen_metrics(found, name).values() if name else metrics_of(found)
-    if scalar := next((metric for metric in metrics if not metric.histogram), None):
-        return scalar
-    raise ValueError("trainings cannot be ranked by a histogram")
+def _metric(
+    found: Trainings, name: str, split: str | None, scores: Scores
+) -> tuple[str, str | None]:
+    """A metric that is named by its tag, or as `test/acc`, also names its split."""
+    is_plain = any(metric_key(one.name) == metric_key(name) for one in scores.metrics)
+    if not is_plain and (score := scores.named(name)):
+        return score.metric, split or score.split
+    (metric,) = chosen_metrics(found, name).values()
+    if metric.histogram:
+        raise ValueError("trainings cannot be ranked by a histogram")
+    return metric.name, split
 
 
-def _split_of_tag(trainings: Sequence[Training], tag: str | None) -> str | None:
-    """A metric that is named by its tag, such as `train/loss`, also names its split."""
-    streams = (stream for training in trainings for stream in training.streams)
-    splits = {stream.split for stream in streams if stream.origins[0].tag == tag}
-    return splits.pop() if len(splits) == 1 else None
+def _splits(ranking: Ranking, scores: Scores) -> dict[str, Any]:
+    """Return the chosen splits as the logs spell them. A ranking would pass over unknown ones."""
+    question, choices = ranking.question, ranking.question.choices
+    anywhere = [split for metric in scores.results for split in scores.splits(metric)]
+    checks = {
+        "split": (f"the split of {question.ranked.metric}", question.splits),
+        "select_on": ("the split to select on", [*question.splits, *anywhere]),
+    }
+    spelled = {}
+    for choice, (what, splits) in checks.items():
+        if name := getattr(choices, choice):
+            known = {split_key(split): split for split in splits}
+            spelled[choice] = known[one_of(what, name, known)]
+    return spelled
+
+
+def _baseline(name: str, chosen: Selection) -> tuple[str, dict[str, list[Training]]]:
+    """Return the baseline's row, and the groups. To name a group of seeds is to group them."""
+    name, alone = name.rstrip("/"), [training.name for training in chosen.alone]
+    groups = chosen.groups or ({} if name in alone else seed_groups(chosen.trainings))
+    name = group_named(name, groups, chosen.trainings)
+    name = one_of("the baseline", name, [*groups, *alone])
+    return name, groups if name in groups else chosen.groups
 
 
 def _budget(until: Until, trainings: Sequence[Training]) -> tuple[Axis, float]:
@@ -132,24 +199,27 @@ def _budget(until: Until, trainings: Sequence[Training]) -> tuple[Axis, float]:
     return chosen_axis(trainings, axis.strip()), most
 
 
-def caveats(result: Ranking) -> Iterator[str]:
+def unfit(ranking: Ranking) -> Iterator[str]:
+    """Yield the headline, if it warns that the first row is no winner."""
+    if not ranking.question.is_fit:
+        yield printable(as_text(verdict(ranking)))
+
+
+def caveats(ranking: Ranking) -> Iterator[str]:
     """Yield who is left out and why, whose epochs are assumed, and which settings are ignored."""
-    trainings = result.trainings.values()
-    yield from hparams_notices(trainings)
-    for absent in result.best.left_out:
-        yield f"not ranked, with {printable(absent.reason)}: {_named(absent.trainings)}"
-    if assumed := [one.name for one in trainings if one.timeline.source == "assumed"]:
-        yield f"epochs are assumed (`tb-epochs show` says why): {_named(assumed)}"
+    yield from hparams_notices(ranking.trainings)
+    for note in exclusions(ranking):
+        yield printable(f"{note.lead}, {note.reason}: {_named(note.trainings)}")
+    if assumed := [one.name for one in ranking.trainings if one.timeline.source == "assumed"]:
+        yield printable(f"epochs are assumed (`tb-epochs show` says why): {_named(assumed)}")
 
 
-def estimates(result: Ranking, additions: Sequence[str]) -> Iterator[str]:
-    """Yield the columns that hold estimates, unless a column of their own tells that."""
-    axes = axes_with(additions)
-    names = dict.fromkeys(n for row in result.best.rows for n in estimated_columns(row, axes))
-    if names and "estimated" not in additions:
+def estimates(ranking: Ranking, axes: Sequence[Axis]) -> Iterator[str]:
+    """Yield the columns of these axes that hold estimates."""
+    if names := dict.fromkeys(n for row in ranking.rows for n in estimated_columns(row, axes)):
         yield f"there are estimates in {', '.join(names)}; add the column `estimated` to see where"
 
 
 def _named(names: Sequence[str]) -> str:
     more = len(names) - _MOST_NAMED
-    return printable(", ".join(names[:_MOST_NAMED])) + f" and {more:,} more" * (more > 0)
+    return ", ".join(names[:_MOST_NAMED]) + f" and {more:,} more" * (more > 0)

@@ -6,34 +6,50 @@ import argparse
 import io
 import shutil
 import sys
+import time
+from collections.abc import Iterator
 
-import numpy as np
-
-from tb_epochs_plugin.api.best import additions_of, caveats, estimates, ranked
+from tb_epochs_plugin.api.best import additions_of, caveats, estimates, ranked, unfit
 from tb_epochs_plugin.api.load import notices, read
 from tb_epochs_plugin.cli.best_text import ranking_text
 from tb_epochs_plugin.cli.logdir import add_logdir, settings_of, warn
 from tb_epochs_plugin.cli.selection import add_selection
-from tb_epochs_plugin.conventions.labels import Array
-from tb_epochs_plugin.views.best_table import ADDITIONS, Ranking, columns
-from tb_epochs_plugin.views.csv_text import to_csv
 from tb_epochs_plugin.views.printable import printable
+from tb_epochs_plugin.views.ranking.arrays import ADDITIONS, arrays_of, as_csv, axes_of
+from tb_epochs_plugin.views.ranking.paper import paper_table
+from tb_epochs_plugin.views.selection import select
 
-HELP = "the trainings by their best value, or by who reaches a target first"
+HELP = "which settings won, whether that is more than noise, and the table for a paper"
+_CHOICES = ("metric", "split", "best", "select_on", "show", "baseline", "target", "until", "axis")
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--metric", help="to rank by; default: the first loss")
+    parser.add_argument("--metric", help="to rank by; default: what such a project is judged by")
     parser.add_argument("--split", help="to rank on; default: the first held-out one")
     parser.add_argument("--best", choices=("lower", "higher"), help="default: as the metric tells")
+    parser.add_argument(
+        "--select-on",
+        metavar="SPLIT",
+        help="to choose each epoch on; default for a test: validation",
+    )
+    parser.add_argument(
+        "--show",
+        action="append",
+        metavar="SPLIT/METRIC",
+        help="a column to report at the chosen epoch (can be repeated); default: the test scores",
+    )
+    parser.add_argument(
+        "--baseline", metavar="NAME", help="give each difference to it, with its 95%% interval"
+    )
     parser.add_argument("--target", type=float, metavar="VALUE", help="tell who gets there first")
     parser.add_argument(
-        "--until",
-        metavar="AXIS=N",
-        help="a budget, in epoch, step, samples, time (seconds), tokens or a counter's tag",
+        "--axis", help="to get there on: epoch, step, samples, time, tokens or a counter's tag"
     )
+    parser.add_argument("--until", metavar="AXIS=N", help="a budget: later values do not count")
     add_selection(parser)
-    parser.add_argument("--csv", action="store_true", help="with every hyperparameter")
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument("--format", choices=("text", "markdown", "latex"), default="text")
+    either.add_argument("--csv", action="store_true", help="with every hyperparameter")
     parser.add_argument(
         "--add",
         action="append",
@@ -45,45 +61,32 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(flags: argparse.Namespace) -> None:
-    additions = additions_of(flags.add)
+    additions, now = additions_of(flags.add), time.time()
     if additions and not flags.csv:
         raise ValueError("--add gives more columns to --csv")
     found = read(flags.logdir, settings_of(flags))
     for notice in notices(found):
         warn(notice)
-    question = flags.metric, flags.split, flags.best, flags.target, flags.until
-    result = ranked(found, *question, flags.where, flags.group_by, flags.group_seeds)
+    chosen = select(found, flags.where, flags.group_by, group_seeds=flags.group_seeds)
+    ranking = ranked(found, chosen, now, **{name: getattr(flags, name) for name in _CHOICES})
+    warnings = list(caveats(ranking))
     if flags.csv:
-        _write_csv(result, additions)
+        _write_csv(as_csv(arrays_of(ranking, additions)))
+        axes = [] if "estimated" in additions else axes_of(ranking, additions)
+        warnings += [*unfit(ranking), *estimates(ranking, axes)]
+    elif flags.format == "text":
+        print(ranking_text(ranking, shutil.get_terminal_size().columns))
     else:
-        print(ranking_text(result, shutil.get_terminal_size().columns))
+        print(paper_table(ranking, flags.format, {}))
+        warnings += unfit(ranking)
     sys.stdout.flush()
-    for warning in (*caveats(result), *(estimates(result, additions) if flags.csv else ())):
+    for warning in warnings:
         warn(warning)
 
 
-def _write_csv(result: Ranking, additions: list[str]) -> None:
-    table = columns(result, additions)
-    blocks = (
-        {name: _cell(name, column[row : row + 1]) for name, column in table.items()}
-        for row in range(len(result.best.rows))
-    )
+def _write_csv(pieces: Iterator[str]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")
-    for text in to_csv(list(table), blocks):
+    for text in pieces:
         lines = text.split("\r\n")
         sys.stdout.write("\n".join(map(printable, lines)) if sys.stdout.isatty() else text)
-
-
-def _cell(name: str, one: Array) -> Array | str:
-    """Return a row's cell with the digits that `export` gives it. A group's mean may have more."""
-    (value,) = one.tolist()
-    if one.dtype == object:
-        return value or ""
-    if name == "value":
-        with np.errstate(over="ignore"):
-            logged = one.astype(np.float32)
-        return logged if logged.item() == value else one
-    if name.endswith(("step", "samples", "tokens")) and value >= 0:
-        return f"{value:f}".rstrip("0").rstrip(".")
-    return one

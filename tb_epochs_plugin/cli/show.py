@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import shlex
+import time
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -13,12 +14,15 @@ from tb_epochs_plugin.cli.logdir import add_logdir, trainings_of
 from tb_epochs_plugin.model.catalog import Trainings
 from tb_epochs_plugin.model.timeline import Axis
 from tb_epochs_plugin.model.training import Stream, Training
-from tb_epochs_plugin.views.best import Question, ranking
-from tb_epochs_plugin.views.best_rows import BestRow
 from tb_epochs_plugin.views.epoch_values import streams_of
 from tb_epochs_plugin.views.export import POSITIONS
 from tb_epochs_plugin.views.metrics import Metric, metrics_of
 from tb_epochs_plugin.views.printable import printable
+from tb_epochs_plugin.views.ranking import wording
+from tb_epochs_plugin.views.ranking.notes import exclusions
+from tb_epochs_plugin.views.ranking.question import Choices
+from tb_epochs_plugin.views.ranking.ranking import Ranking, rank
+from tb_epochs_plugin.views.ranking.rows import Row
 from tb_epochs_plugin.views.splits import split_key
 from tb_epochs_plugin.views.summary import missing
 
@@ -31,7 +35,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--why", action="store_true", help="each training's reading, its evidence, and its rivals"
     )
-    parser.add_argument("--metric", help="to choose the best epochs by; default: the first loss")
+    parser.add_argument("--metric", help="to choose the best epochs by; default: as in `best`")
     parser.add_argument("--split", help="to choose them on; default: the first held-out one")
     parser.add_argument("--best", choices=("lower", "higher"), help="default: as the metric tells")
 
@@ -65,8 +69,9 @@ def report(
         yield _training(training, shown)
     if empty := [name for name, training in trainings.by_name.items() if training.empty]:
         yield f"Without data: {printable(_listed(empty))}"
-    if chosen and with_data:
-        yield _best(with_data, metrics, chosen[0], split, lower_is_better)
+    choices = Choices(name, split, lower_is_better)
+    if ranking := rank(trainings, with_data, {}, choices, time.time()):
+        yield _best(ranking)
 
 
 def _listed(names: Iterator[str] | Sequence[str]) -> str:
@@ -157,39 +162,40 @@ def _kind(stream: Stream) -> str:
     return " (last batch)" if stream.per == "batch" else " (mean)" * bool(np.any(stream.mean))
 
 
-def _remarks(row: BestRow) -> Iterator[str]:
-    if row.logged_epochs:
-        yield f"logged as epoch {row.logged_epochs[0]}"
-    if row.mean:
+def _remarks(row: Row) -> Iterator[str]:
+    (result,) = row.counted
+    if result.logged_epoch is not None:
+        yield f"logged as epoch {result.logged_epoch}"
+    if result.is_mean:
         yield "mean of batches"
-    if row.overfits:
-        yield "overfits"
+    if not row.is_healthy:
+        yield "diverged"
 
 
-def _best(
-    trainings: Sequence[Training],
-    metrics: Sequence[Metric],
-    metric: Metric,
-    split: str | None,
-    lower_is_better: bool | None,
-) -> str:
-    best = ranking(trainings, metrics, Question(metric, split, lower_is_better))
+def _best(ranking: Ranking) -> str:
+    question, score = ranking.question, ranking.question.ranked
+    beside = [*question.shown, *question.others]
     rows = [
         [
-            printable(row.training + f" ({row.split})" * (row.split != best.split)),
+            printable(row.name + f" ({row.split})" * (row.split != score.split)),
             _number(row.value),
             *(
-                _number(row.at[a], count=a != "epoch", estimated=a in row.estimated)
+                _number(row.place.at[a], count=a != "epoch", estimated=a in row.place.estimated)
                 for a in POSITIONS
             ),
-            *map(_number, (row.last, row.gap, *row.others)),
+            wording.worsening(row, question.chooser),
+            *map(_number, (row.counted[0].gap, *map(row.counted[0].value_of, beside))),
             ", ".join(_remarks(row)),
         ]
-        for row in best.rows
+        for row in ranking.rows
     ]
-    direction = "lowest" if best.lower_is_better else "highest"
-    title = printable(f"Best epochs, by {direction} {best.split} {metric.name}")
-    headers = ["training", "best", *POSITIONS, "last", "gap to train", *best.others, ""]
+    chooser = question.chooser
+    title = f"Best epochs, by {'lowest' if chooser.lower_is_better else 'highest'} {chooser.title}"
+    headers = ["training", "best" if chooser == score else score.title, *POSITIONS, "at the end"]
+    headers += ["gap to train", *(one.title for one in beside), ""]
+    title = printable(title)
     table = f"{title}\n{_table(rows, headers, 'left')}" if rows else f"{title}: no values yet."
-    absent = (f"Not ranked, with {one.reason}: {_listed(one.trainings)}" for one in best.left_out)
-    return "\n".join([table, *map(printable, absent)])
+    notes = (
+        f"{n.lead.capitalize()}, {n.reason}: {_listed(n.trainings)}" for n in exclusions(ranking)
+    )
+    return "\n".join([table, *map(printable, notes)])

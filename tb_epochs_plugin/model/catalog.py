@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
 
 from tb_epochs_plugin.conventions.layout import Place, places
 from tb_epochs_plugin.model.axes.derived import with_axes
+from tb_epochs_plugin.model.checkpoints import by_training
 from tb_epochs_plugin.model.directories import Directory, Draft
 from tb_epochs_plugin.model.inference.siblings import habits_to_follow
 from tb_epochs_plugin.model.joins import Entry, Joins
@@ -27,6 +28,7 @@ class Trainings:
 
     by_name: dict[str, Training]  # in natural order
     notices: tuple[str, ...]
+    checkpoints: Mapping[str, list[str]] = field(default_factory=dict)  # paths, by training
 
     @cached_property
     def spelling(self) -> dict[str, str]:
@@ -72,7 +74,8 @@ class Catalog:
         if any(found[name] is not training for name, training in joined.items()):
             described = with_axes(joined, snapshot)
         unread = (notice for one in self._directories.values() for notice in one.notices)
-        return Trainings(described, (*snapshot.notices, *unread, *saved.notices, *unjoined))
+        notices = *snapshot.notices, *unread, *saved.notices, *unjoined
+        return Trainings(described, notices, by_training(snapshot.checkpoints, described.values()))
 
     def _update(self, snapshot: Snapshot) -> None:
         shape = [(f.run, f.name, len(f.scalars), bool(f.payloads)) for f in snapshot.files]

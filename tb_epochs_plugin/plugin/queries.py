@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import fields
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
@@ -19,6 +20,7 @@ from tb_epochs_plugin.views.chart import View
 from tb_epochs_plugin.views.decimation import Window
 from tb_epochs_plugin.views.groups import Band
 from tb_epochs_plugin.views.metrics import metrics_of
+from tb_epochs_plugin.views.ranking.question import Choices
 
 MOST_BYTES = 4 << 20
 MOST_LINES = 100  # trainings, and groups, in one chart
@@ -66,12 +68,23 @@ class TrainingsQuery(Query, kw_only=True):
 
 
 class BestQuery(TrainingsQuery, kw_only=True):
+    metric: str = ""
     split: str | None = None
     lower_is_better: bool | None = None
+    directions: dict[str, bool] = {}
+    select_on: str | None = None
+    show: list[str] | None = None
+    baseline: str | None = None
     target: Number | None = None
     until: tuple[Axis, Number] | None = None
+    axis: Axis = "epoch"
     first: Annotated[int, Meta(ge=0)] | None = None
     also: list[str] = []
+    copies: bool = False
+    names: dict[str, str] = {}
+
+    def choices(self) -> Choices:
+        return Choices(**{one.name: getattr(self, one.name) for one in fields(Choices)})
 
 
 class ChartQuery(TrainingsQuery, kw_only=True):

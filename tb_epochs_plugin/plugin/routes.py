@@ -26,11 +26,12 @@ from tb_epochs_plugin.plugin.turns import Turns
 from tb_epochs_plugin.plugin.watcher import State, Watcher, path_of
 from tb_epochs_plugin.report.contents import title_of
 from tb_epochs_plugin.report.page import TooLarge, page
-from tb_epochs_plugin.views.best import Best, Question, ranking
 from tb_epochs_plugin.views.chart import chart
 from tb_epochs_plugin.views.chart_table import chart_csv
 from tb_epochs_plugin.views.metrics import metrics_of
 from tb_epochs_plugin.views.overview import overview
+from tb_epochs_plugin.views.ranking.ranking import rank
+from tb_epochs_plugin.views.ranking.reply import copies, reply
 from tb_epochs_plugin.views.why import why
 
 _Kind = TypeVar("_Kind", bound=Query)
@@ -81,7 +82,7 @@ class Routes:
         answers: dict[str, Callable[[], object]] = {
             "overview": lambda: self._overview(*asked(Query), state),
             "chart": lambda: _chart(*asked(ChartQuery)),
-            "best": lambda: _best(*asked(BestQuery)),
+            "best": lambda: _best(*asked(BestQuery), state.read_at),
             "why": lambda: _why(*asked(WhyQuery)),
         }
         return _json(request, answers[route]())
@@ -129,14 +130,12 @@ def _why(query: WhyQuery, found: Trainings) -> dict[str, Any]:
     return why(training, found) if training else {"readings": [], "tags": [], "earlier": []}
 
 
-def _best(query: BestQuery, found: Trainings) -> Best:
-    metrics, lower = metrics_of(found), query.lower_is_better
-    for metric in metrics:
-        if metric.name.casefold() == query.metric.casefold() and not metric.histogram:
-            groups = query.grouped(found)
-            question = Question(metric, query.split, lower, query.target, query.until, groups)
-            return ranking(query.chosen(found), metrics, question, query.first, set(query.also))
-    return Best(query.split or "", lower is not False)
+def _best(query: BestQuery, found: Trainings, now: float) -> dict[str, Any] | None:
+    ranking = rank(found, query.chosen(found), query.grouped(found), query.choices(), now)
+    if ranking is None:
+        return None
+    texts = copies(ranking, query.names) if query.copies else None
+    return reply(ranking, query.first, set(query.also)) | {"copies": texts}
 
 
 def _download(content: Iterable[str], kind: str) -> Response:

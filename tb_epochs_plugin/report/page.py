@@ -18,8 +18,9 @@ from tb_epochs_plugin.model.timeline import AXES
 from tb_epochs_plugin.report.contents import Contents
 from tb_epochs_plugin.report.lines import Charts
 from tb_epochs_plugin.report.paths import ShortPaths
-from tb_epochs_plugin.report.rankings import ranked_metrics, rankings
+from tb_epochs_plugin.report.rankings import rankings
 from tb_epochs_plugin.views.overview import overview
+from tb_epochs_plugin.views.ranking.question import Choices
 from tb_epochs_plugin.views.seeds import seed_groups
 
 MOST_LINES = 50_000
@@ -74,7 +75,12 @@ def _recording(contents: Contents) -> str:
         problem = f"a report takes at most {MOST_LINES:,} lines, not {len(streams):,}"
         raise TooLarge(f"{problem}. Choose fewer trainings or metrics.")
     described = _of_the_past(described) | {"axes": axes[len(AXES) :]}
-    ranked = ranked_metrics(contents)
+    choices = Choices(
+        contents.ranked_by, target=contents.target, until=contents.until, axis=contents.axis
+    )
+    ranked = list(
+        rankings(contents.found, contents.metrics, groups, choices, axes, {}, time.time())
+    )
     recording = {
         "title": contents.title,
         "overview": paths.of(orjson.loads(orjson.dumps(described))),
@@ -84,9 +90,9 @@ def _recording(contents: Contents) -> str:
         "smoothing": list(charts.widths.items()),
         "groups": [(name, [one.name for one in members]) for name, members in groups.items()],
         "grouped": bool(contents.groups),
-        "ranked_by": ranked[0].name if ranked else None,
+        "ranked_by": ranked[0]["best"]["metric"] if ranked else None,
         "target": contents.target,
-        "rankings": list(rankings(contents, groups)),
+        "rankings": paths.of(orjson.loads(orjson.dumps(ranked))),
         "boundaries": charts.boundaries(),
     }
     columns = _first_columns([len(stream) for stream in streams])

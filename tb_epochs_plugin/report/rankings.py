@@ -7,34 +7,52 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
+from tb_epochs_plugin.conventions.vocabulary import TRAIN
+from tb_epochs_plugin.model.catalog import Trainings
+from tb_epochs_plugin.model.timeline import Axis
 from tb_epochs_plugin.model.training import Training
-from tb_epochs_plugin.report.contents import Contents
-from tb_epochs_plugin.views.best import Question, ranking
 from tb_epochs_plugin.views.metrics import Metric
+from tb_epochs_plugin.views.ranking.question import Choices, question_of
+from tb_epochs_plugin.views.ranking.ranking import rank
+from tb_epochs_plugin.views.ranking.reply import copies, reply
 
 _ENOUGH_ROWS = 5000  # after which no further metric is ranked
-
-
-def ranked_metrics(contents: Contents) -> list[Metric]:
-    """Return the metrics that can be ranked by, the chosen one first."""
-    scalars = [metric for metric in contents.metrics if not metric.histogram]
-    return sorted(scalars, key=lambda metric: metric.name != contents.ranked_by)
+_LEFT_OUT_PER_ROW = 10  # so many trainings that lack a metric cost as much as a row
 
 
 def rankings(
-    contents: Contents, groups: Mapping[str, Sequence[Training]]
+    found: Trainings,
+    metrics: Sequence[Metric],
+    groups: Mapping[str, Sequence[Training]],
+    choices: Choices,
+    axes: Sequence[Axis],
+    names: Mapping[str, str],
+    now: float,
 ) -> Iterator[dict[str, Any]]:
-    """Yield each `Ranking` of frontend/src/report/recording.ts."""
-    trainings, metrics = list(contents.found.by_name.values()), contents.metrics
+    """Yield each `Ranking` of frontend/src/best/reply.ts, the usual one of each metric first.
+
+    The budget, the baseline and the shown columns hold for all of them, and the target for the
+    chosen metric. Only a race differs from axis to axis.
+    """
+    trainings = list(found.by_name.values())
+    if (opening := question_of(trainings, metrics, choices)) is None:
+        return
+    scalars = (metric for metric in metrics if not metric.histogram)
     rows = 0
-    for place, metric in enumerate(ranked_metrics(contents)):
+    for metric in sorted(scalars, key=lambda metric: metric.name != opening.ranked.metric):
         if rows > _ENOUGH_ROWS:
             return
-        target = None if place else contents.target
-        budgets = dict.fromkeys([None, contents.until])
-        for split, lower, until in product(metric.splits, (True, False), budgets):
-            question = Question(metric, split, lower, target, until)
-            best = ranking(trainings, metrics, question)
-            grouped = ranking(trainings, metrics, replace(question, groups=groups), 0, groups)
-            rows += len(best.rows) + len(grouped.rows)
-            yield {"metric": metric.name, "until": until, "best": best, "means": grouped.rows}
+        is_first = metric.name == opening.ranked.metric
+        own = choices if is_first else replace(choices, metric=metric.name, target=None)
+        raced = dict.fromkeys([choices.axis, *(() if own.target is None else axes)])
+        groupings = ({}, groups) if groups else ({},)
+        splits = sorted(metric.splits, key=lambda split: split == TRAIN)
+        directions = metric.lower_is_better, not metric.lower_is_better
+        for split, lower, axis, grouping in product(splits, directions, raced, groupings):
+            asked = replace(own, split=split, lower_is_better=lower, axis=axis)
+            if split != opening.ranked.split:
+                asked = replace(asked, select_on=None)
+            if ranking := rank(found, trainings, grouping, asked, now, metrics):
+                rows += len(ranking.rows) + len(trainings) // _LEFT_OUT_PER_ROW
+                best = reply(ranking, is_live=False) | {"copies": copies(ranking, names)}
+                yield {"axis": axis, "grouped": bool(grouping), "best": best}

@@ -18,8 +18,13 @@ _LOGGED: WeakKeyDictionary[Training, dict[MetricKey, list[Stream]]] = WeakKeyDic
 _COMPLETED: WeakKeyDictionary[Stream, Stream | None] = WeakKeyDictionary()
 
 
+def metric_key(name: str) -> str:
+    """Return what the names of one metric have in common."""
+    return name.casefold()
+
+
 def key_of(stream: Stream) -> MetricKey:
-    return stream.metric.casefold(), stream.histogram
+    return metric_key(stream.metric), stream.histogram
 
 
 def logged_streams(training: Training) -> dict[MetricKey, list[Stream]]:

@@ -14,6 +14,7 @@ from tb_epochs_plugin.model.catalog import Trainings, natural
 from tb_epochs_plugin.model.training import Stream
 from tb_epochs_plugin.views.direction import lower_is_better
 from tb_epochs_plugin.views.epoch_values import MetricKey, logged_streams
+from tb_epochs_plugin.views.judging import judged_by
 from tb_epochs_plugin.views.splits import split_order
 
 _Lines = dict[tuple[str, str, str], Stream]  # by training, split and rate
@@ -40,7 +41,7 @@ class Metric:
 
 
 def metrics_of(trainings: Trainings) -> list[Metric]:
-    """Return every metric, in the order of display."""
+    """Return every metric, in the order of display. The one to rank by comes first."""
     if trainings not in _CACHE:
         _CACHE[trainings] = _metrics(trainings)
     return _CACHE[trainings]
@@ -74,10 +75,10 @@ def _metrics(trainings: Trainings) -> list[Metric]:
         )
         tags = sorted({origin.tag for s in charts[key].values() for origin in s.origins})
         metrics.append(Metric(name, histogram, group, collapsed, folded[key], lower, splits, tags))
-    return sorted(
-        metrics,
-        key=lambda m: (m.folded is not None, m.group != "", m.collapsed, m.histogram, m.group),
-    )
+    metrics.sort(key=lambda m: (bool(m.folded), m.group != "", m.collapsed, m.histogram, m.group))
+    scalars = [metric for metric in metrics if not metric.histogram and not metric.folded]
+    first = judged_by(scalars, trainings.by_name.values())
+    return sorted(metrics, key=lambda metric: metric.group != "" or metric is not first)
 
 
 def _is_headline(name: str, lines: _Lines) -> bool:

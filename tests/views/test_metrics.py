@@ -1,8 +1,5 @@
-import pytest
-
 from tb_epochs_plugin.api.load import read
 from tb_epochs_plugin.settings.given import Given
-from tb_epochs_plugin.views.best import Question, ranking
 from tb_epochs_plugin.views.metrics import Folded, metrics_of
 from tests.logs import CORPUS, Log
 
@@ -41,22 +38,3 @@ def test_letter_case_does_not_split_a_chart(tmp_path):
     Log(tmp_path).add("val/WER", 1, 100, "a")
     Log(tmp_path).add("val/wer", 1, 100, "b")
     assert list(metrics(tmp_path)) == ["wer"]
-
-
-def test_the_best_epoch_has_its_place_its_gap_and_the_other_metrics(tmp_path):
-    nan = float("nan")
-    for run, dev in (("overfit", [5, 3, 2, 3, 4, 5]), ("diverged", [6, 5, 4, nan, nan, nan])):
-        log = Log(tmp_path)
-        for epoch, value in enumerate(dev, 1):
-            for tag, number in (("train/loss", 4 - epoch / 2), ("dev/loss", value)):
-                log.add(f"{tag}_epoch", number, epoch, run)
-            log.add("dev/acc_epoch", epoch / 8, epoch, run)
-    found = read(str(tmp_path), Given(steps_per_epoch=10))
-    listed = metrics_of(found)
-    first, second = ranking(list(found.by_name.values()), listed, Question(listed[0])).rows
-    assert (first.training, first.value, first.last, first.overfits) == ("overfit", 2, 5, True)
-    assert (first.at["epoch"], first.at["step"]) == (3, 30)
-    assert (first.gap, first.others) == (pytest.approx(2 - 2.5), [3 / 8])
-    assert (second.value, second.last, second.overfits) == (4, "NaN", False)
-    flipped = ranking(list(found.by_name.values()), listed, Question(listed[0], None, False)).rows
-    assert [(row.training, row.value) for row in flipped] == [("diverged", 6), ("overfit", 5)]

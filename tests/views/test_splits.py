@@ -6,10 +6,11 @@ from tb_epochs_plugin import EpochLogger, load
 from tb_epochs_plugin.api.load import read
 from tb_epochs_plugin.cli import main
 from tb_epochs_plugin.settings.given import Given
-from tb_epochs_plugin.views.best import Question, ranking
 from tb_epochs_plugin.views.chart import View, chart
 from tb_epochs_plugin.views.decimation import Window
 from tb_epochs_plugin.views.metrics import metrics_of
+from tb_epochs_plugin.views.ranking.question import Choices
+from tb_epochs_plugin.views.ranking.ranking import rank
 from tests.logs import Log
 
 SPELLINGS = ["val-1", "val_1"]
@@ -44,8 +45,8 @@ def test_the_table_keeps_both_spellings_and_the_tab_lists_one(logdir, found):
 @pytest.mark.parametrize("split", SPELLINGS)
 def test_either_spelling_ranks_both(found, split):
     metrics = metrics_of(found)
-    rows = ranking(list(found.by_name.values()), metrics, Question(metrics[0], split)).rows
-    assert [(row.training, row.value) for row in rows] == [("version_0", 11), ("ours", 12)]
+    rows = rank(found, list(found.by_name.values()), {}, Choices(split=split), 0, metrics).rows
+    assert [(row.name, row.value) for row in rows] == [("version_0", 11), ("ours", 12)]
 
 
 @pytest.mark.parametrize("split", SPELLINGS)

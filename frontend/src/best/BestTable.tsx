@@ -1,57 +1,80 @@
 import { batch } from "@preact/signals";
 import { useMemo } from "preact/hooks";
-import type { Best, BestQuery, BestRow } from "../api";
+import { Icon } from "../controls/Icon";
 import { useRows } from "../controls/useRows";
+import { UNKNOWN } from "../format";
 import { shortener } from "../names";
-import { axis, overview } from "../state";
 import { colourOf } from "../trainings/colours";
+import { condition } from "../trainings/filter";
+import { orderOf } from "../trainings/selection";
 import { stressing } from "../trainings/TrainingRow";
-import { differingShown, nameOf, titleOf } from "../trainings/titles";
-import type { Answer } from "../useReply";
+import { nameOf, titleOf } from "../trainings/titles";
 import { view } from "../view";
-import { type Column, columnsOf, sorted } from "./columns";
+import type { Best, BestRow, Cell } from "./reply";
 
 const ROW_HEIGHT = 24;
 const MOST_CHARACTERS = 44;
+const ALPHABET = new Intl.Collator("en", { numeric: true });
 
-function Cell({ column, row }: { column: Column; row: BestRow }) {
-  const { text, remark, inDoubt, filter } = column;
-  const condition = filter?.(row);
+/** By a column or by name, or else as the server ranked them. Empty cells come last. */
+function sorted(rows: BestRow[], { columns }: Best, by: string | null, descending: boolean) {
+  const column = columns.findIndex(({ id }) => id === by);
+  if (column < 0 && by !== "training") return rows.toSorted((a, b) => a.turn - b.turn);
+  const orderIn = ({ training, cells }: BestRow) =>
+    column < 0 ? orderOf.value(training) : cells[column]?.order;
+  return rows.toSorted((one, other) => {
+    const [a, b] = [orderIn(one), orderIn(other)];
+    if (a === undefined || b === undefined) return +(a === undefined) - +(b === undefined);
+    const isNumbers = typeof a === "number" && typeof b === "number";
+    return (descending ? -1 : 1) * (isNumbers ? a - b : ALPHABET.compare(String(a), String(b)));
+  });
+}
+
+function Value({ cell, title }: { cell: Cell | null; title: string }) {
+  if (!cell) return <td>{UNKNOWN}</td>;
+  const { text, hint, is_best, in_doubt, setting } = cell;
   const narrow = () => {
-    view.trainingFilter.value = `${view.trainingFilter.value} ${condition}`.trim();
+    view.trainingFilter.value =
+      `${view.trainingFilter.value} ${condition(title, setting ?? "")}`.trim();
   };
   return (
-    <td title={remark?.(row) || undefined} class={inDoubt?.(row) ? "doubt" : undefined}>
-      {condition ? (
-        <button type="button" class="setting" title={`Show only ${condition}`} onClick={narrow}>
-          {text(row)}
-        </button>
+    <td title={hint} class={is_best ? "winner" : in_doubt ? "doubt" : undefined}>
+      {setting === undefined ? (
+        text
       ) : (
-        text(row)
+        <button
+          type="button"
+          class="setting"
+          title={`Show only ${condition(title, setting)}`}
+          onClick={narrow}
+        >
+          {text}
+        </button>
       )}
     </td>
   );
 }
 
-export function BestTable({ query, reply: best }: Answer<BestQuery, Best>) {
-  const hasTarget = typeof query.target === "number";
-  const by = view.sortBy.value ?? (hasTarget ? "target" : "best");
-  const descending = view.sortBy.value
-    ? view.descending.value
-    : !hasTarget && !best.lower_is_better;
-  const columns = useMemo(
-    () => columnsOf(best, hasTarget),
-    [best, hasTarget, axis.value, differingShown.value, overview.value],
-  );
+function Removal({ id, shown }: { id: string; shown: string[] }) {
+  const name = shown.find((one) => id === `score:${one}`);
+  const remove = () => {
+    view.show.value = shown.filter((one) => one !== name);
+  };
+  return name ? (
+    <button type="button" class="remove live" aria-label={`Remove ${name}`} onClick={remove}>
+      <Icon name="close" />
+    </button>
+  ) : null;
+}
+
+export function BestTable({ best, first }: { best: Best; first?: number | null }) {
+  const isRace = best.columns.some(({ id }) => id === "target");
+  const by = view.sortBy.value ?? (isRace ? "target" : "best");
+  const descending = view.sortBy.value ? view.descending.value : !isRace && !best.lower_is_better;
   const rows = useMemo(() => {
-    const isPart = best.rows.length < best.ranked;
-    return sorted(
-      isPart ? best.rows.slice(0, query.first ?? 0) : best.rows,
-      columns,
-      by,
-      descending,
-    );
-  }, [best, columns, by, descending]);
+    const some = best.rows.length < best.ranked ? best.rows.slice(0, first ?? 0) : best.rows;
+    return sorted(some, best, view.sortBy.value, descending);
+  }, [best, view.sortBy.value, descending]);
   const shorten = useMemo(
     () => shortener(best.rows.map(({ training }) => nameOf(training))),
     [best, view.renamed.value],
@@ -68,14 +91,15 @@ export function BestTable({ query, reply: best }: Answer<BestQuery, Best>) {
       <table aria-label="Best epochs" aria-rowcount={best.ranked + 1}>
         <thead>
           <tr>
-            {[{ id: "training", title: "Training", hint: "" }, ...columns].map((column) => (
+            {[{ id: "training", title: "Training", hint: "" }, ...best.columns].map((column) => (
               <th
                 key={column.id}
                 scope="col"
                 title={column.hint}
                 aria-sort={column.id !== by ? undefined : descending ? "descending" : "ascending"}
               >
-                <button type="button" onClick={() => sortBy(column.id)}>
+                <Removal id={column.id} shown={best.shown} />
+                <button type="button" class="sort" onClick={() => sortBy(column.id)}>
                   {column.title}
                 </button>
               </th>
@@ -83,19 +107,14 @@ export function BestTable({ query, reply: best }: Answer<BestQuery, Best>) {
           </tr>
         </thead>
         <tbody style={{ "--above": above, "--below": below }}>
-          {inSight.map((row) => (
-            <tr
-              key={row.training}
-              class={row === best.rows[0] ? "winner" : undefined}
-              style={{ height: `${ROW_HEIGHT}px` }}
-              {...stressing(row.training)}
-            >
-              <th scope="row" title={titleOf(row.training)}>
-                <i class="swatch" style={{ background: colourOf.value(row.training) }} />
-                {shorten(nameOf(row.training), MOST_CHARACTERS)}
+          {inSight.map(({ training, cells }) => (
+            <tr key={training} style={{ height: `${ROW_HEIGHT}px` }} {...stressing(training)}>
+              <th scope="row" title={titleOf(training)}>
+                <i class="swatch" style={{ background: colourOf.value(training) }} />
+                {shorten(nameOf(training), MOST_CHARACTERS)}
               </th>
-              {columns.map((column) => (
-                <Cell key={column.id} column={column} row={row} />
+              {best.columns.map(({ id, title }, index) => (
+                <Value key={id} cell={cells[index] ?? null} title={title} />
               ))}
             </tr>
           ))}

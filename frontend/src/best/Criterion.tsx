@@ -1,16 +1,15 @@
-/** The controls above the table. */
+/** What the table ranks by. */
 
 import { batch } from "@preact/signals";
-import { useState } from "preact/hooks";
-import type { Metric } from "../api";
 import { isFound } from "../metrics/Sections";
 import { view } from "../view";
-import { candidates, isLowerBetter, rankBy } from "./question";
+import { candidates, rankBy } from "./question";
+import type { Best } from "./reply";
 
 /** More metrics than this are reached through the metric filter. */
 const MAX_OPTIONS = 200;
 
-function Options({ names }: { names: string[] }) {
+export function Options({ names }: { names: string[] }) {
   return [...new Set(names)].map((name) => (
     <option key={name} value={name}>
       {name}
@@ -18,72 +17,29 @@ function Options({ names }: { names: string[] }) {
   ));
 }
 
-/** A link at first, so that the first screen stays calm. */
-function Target({ metric }: { metric: Metric }) {
-  const [asked, setAsked] = useState(false);
-  const target = view.target.value;
-  if (target === null && !asked) {
-    return (
-      <button type="button" class="link live" onClick={() => setAsked(true)}>
-        Set a target
-      </button>
-    );
-  }
-  const set = (value: number | null) =>
-    batch(() => {
-      rankBy(metric.name);
-      view.target.value = value;
-      setAsked(false);
-    });
-  return (
-    <label class="target live">
-      Target
-      <input
-        type="text"
-        inputMode="decimal"
-        key={target}
-        ref={(field) => void (asked && field?.focus())}
-        placeholder={metric.name}
-        defaultValue={target === null ? "" : String(target)}
-        onInput={({ currentTarget }) => currentTarget.setCustomValidity("")}
-        onChange={({ currentTarget: field }) => {
-          const value = field.value.trim() === "" ? null : Number(field.value);
-          if (value === null || view.target.accepts(value)) return set(value);
-          field.setCustomValidity("Enter a number, such as 0.25.");
-          field.reportValidity();
-        }}
-      />
-    </label>
-  );
-}
-
-interface Props {
-  metric: Metric;
-  split: string;
-  splits: string[];
-}
-
-export function Criterion({ metric, split, splits }: Props) {
+export function Criterion({ metric, split, splits, lower_is_better, select_on }: Best) {
   const found = candidates.value.filter(isFound);
   const options = found.slice(0, MAX_OPTIONS).map(({ name }) => name);
-  const lower = isLowerBetter(metric);
   return (
     <div class="criterion">
       <select
         aria-label="Split to rank by"
         value={split}
-        onChange={({ currentTarget }) => {
-          view.bestSplit.value = currentTarget.value;
-        }}
+        onChange={({ currentTarget }) =>
+          batch(() => {
+            view.bestSplit.value = currentTarget.value;
+            view.selectOn.value = null;
+          })
+        }
       >
-        <Options names={split ? [...splits, split] : splits} />
+        <Options names={[...splits, split]} />
       </select>
       <select
         aria-label="Metric to rank by"
-        value={metric.name}
+        value={metric}
         onChange={({ currentTarget }) => rankBy(currentTarget.value)}
       >
-        <Options names={options.includes(metric.name) ? options : [metric.name, ...options]} />
+        <Options names={options.includes(metric) ? options : [metric, ...options]} />
         {found.length > MAX_OPTIONS && <option disabled>Filter the metrics for more</option>}
       </select>
       <button
@@ -92,28 +48,27 @@ export function Criterion({ metric, split, splits }: Props) {
         title="Flip"
         onClick={() =>
           batch(() => {
-            rankBy(metric.name);
-            view.lowerIsBetter.value = !lower;
+            rankBy(metric);
+            view.lowerIsBetter.value = !lower_is_better;
           })
         }
       >
-        {lower ? "lower" : "higher"} is better
+        {lower_is_better ? "lower" : "higher"} is better
       </button>
-      <span class="questions">
-        {view.zoom.value && (
-          <label class="live" title="Values beyond the end of the zoom do not count">
-            <input
-              type="checkbox"
-              checked={view.followZoom.value}
-              onChange={() => {
-                view.followZoom.value = !view.followZoom.value;
-              }}
-            />
-            Follow the zoom
-          </label>
-        )}
-        <Target metric={metric} />
-      </span>
+      {(select_on !== split || view.selectOn.value !== null) && (
+        <label class="live">
+          at the best epoch on{" "}
+          <select
+            aria-label="Split to choose the epoch on"
+            value={select_on}
+            onChange={({ currentTarget }) => {
+              view.selectOn.value = currentTarget.value;
+            }}
+          >
+            <Options names={[...splits, select_on]} />
+          </select>
+        </label>
+      )}
     </div>
   );
 }

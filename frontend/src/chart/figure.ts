@@ -1,6 +1,7 @@
 /** A chart's reply as what is to be drawn. No drawing happens here. */
 
-import type { Axis, BestRow, Chart, ChartQuery, Line } from "../api";
+import type { Axis, Chart, ChartQuery, Line } from "../api";
+import type { Best } from "../best/reply";
 import type { Limits, Range } from "../view";
 import { holds, limited, type Scale, share, withTarget, xScale, yScale } from "./ranges";
 
@@ -66,7 +67,7 @@ export interface Setting {
   colourOf: (training: string) => string;
   dashOf: (split: string) => number[];
   restartsOf: (training: string) => (number | null)[];
-  best: { rows: BestRow[] } | null;
+  best: Best | null;
 }
 
 function tracesOf(lines: Line[], { colourOf, dashOf, best }: Setting): Trace[] {
@@ -162,9 +163,10 @@ export function figureOf(chart: Chart, setting: Setting): Figure {
     restarts: [...own.keys()].flatMap((name) =>
       setting.restartsOf(name).flatMap((x) => (x === null ? [] : { x, colour: colourOf(name) })),
     ),
-    bests: (best?.rows ?? []).flatMap(({ training, split, at, value }, rank) => {
+    bests: (best?.is_fit ? best.rows : []).flatMap(({ training, split, at, value }, rank) => {
       const x = at[axis] ?? null;
-      if (x === null || !own.get(training)?.some((line) => line.split === split)) return [];
+      if (x === null || value === null) return [];
+      if (!own.get(training)?.some((line) => line.split === split)) return [];
       return { x, y: value, colour: colourOf(training), winner: rank === 0 };
     }),
     outliers: traces.flatMap((trace) => outliersOf(trace, x, y)),
