@@ -8,7 +8,6 @@ import time
 from collections.abc import Iterable, Mapping
 from functools import partial
 from operator import attrgetter
-from pathlib import Path
 
 from tb_epochs_plugin.reading.limits import MAX_DEPTH, MAX_VISITS
 from tb_epochs_plugin.reading.listing import (
@@ -31,6 +30,7 @@ from tb_epochs_plugin.reading.listing import (
 # Two changes within one tick of a file system's clock give a file the same times.
 _TICK_NS = 50_000_000
 _COARSE_TICK_NS = 2_000_000_000  # where times are whole seconds
+_BUFFER_BYTES = 4096
 
 
 def list_directory(root: str, run: str, before: Iterable[Found] = ()) -> Listing:
@@ -46,7 +46,8 @@ def list_directory(root: str, run: str, before: Iterable[Found] = ()) -> Listing
 
 
 def _read_range(path: str, offset: int, count: int) -> bytes:
-    with Path(path).open("rb") as file:
+    # Given a size of buffer, `open` spares itself a question to the system.
+    with open(path, "rb", _BUFFER_BYTES) as file:  # noqa: PTH123 - a Path would double the time
         file.seek(offset)
         return file.read(count)
 

@@ -26,7 +26,8 @@ SIDE_FILES = (
 PERCENTILES = (0.0, 6.68, 15.87, 30.85, 50.0, 69.15, 84.13, 93.32, 100.0)
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+# A logdir may have a million of these. Frozen, they would be three times as dear to make.
+@dataclass(eq=False, slots=True)
 class Points:
     """The values of one tag in one file, in write order. Never empty."""
 
@@ -62,7 +63,7 @@ class Table:
     wait: float | None = None
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class EventFile:
     """One file. It stays the same object from snapshot to snapshot until its content changes."""
 
