@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -15,6 +16,8 @@ _COMMANDS = (demo, status, show, best, export, plot, report, map, cache)
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows writes files in a code page without `→`
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     flags = _parser().parse_args(arguments)
     try:
         flags.run(flags)

@@ -86,7 +86,7 @@ def run(flags: argparse.Namespace) -> None:
 
 def _write_csv(pieces: Iterator[str]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", newline="")
+        sys.stdout.reconfigure(newline="")
     for text in pieces:
         lines = text.split("\r\n")
         sys.stdout.write("\n".join(map(printable, lines)) if sys.stdout.isatty() else text)

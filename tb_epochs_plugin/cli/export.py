@@ -40,7 +40,7 @@ def run(flags: argparse.Namespace) -> None:
     for warning in table_warnings(flags.logdir, trainings, flags.per, flags.add):
         warn(warning)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", newline="")
+        sys.stdout.reconfigure(newline="")
     on_terminal = sys.stdout.isatty()
     table = Table.adding(flags.add, trainings)
     for text in table.csv(all_rows(trainings, flags.per, abandoned=flags.abandoned)):

@@ -76,6 +76,9 @@ def outputs(logdir, folder, capsys):
         "export --add hparams",
         "show",
         "show --why",
+        "status",
+        "status --csv",
+        "best --format markdown",
     ):
         assert main([*command.split(), str(logdir)]) == 0
         yield command, "".join(capsys.readouterr())
