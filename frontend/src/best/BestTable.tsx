@@ -32,13 +32,14 @@ function sorted(rows: BestRow[], { columns }: Best, by: string | null, descendin
 
 function Value({ cell, title }: { cell: Cell | null; title: string }) {
   if (!cell) return <td>{UNKNOWN}</td>;
-  const { text, hint, is_best, in_doubt, setting } = cell;
+  const { text, hint, is_best, in_doubt, is_problem, setting } = cell;
+  const style = (is_best && "winner") || (in_doubt && "doubt") || (is_problem && "problem");
   const narrow = () => {
     view.trainingFilter.value =
       `${view.trainingFilter.value} ${condition(title, setting ?? "")}`.trim();
   };
   return (
-    <td title={hint} class={is_best ? "winner" : in_doubt ? "doubt" : undefined}>
+    <td title={hint} class={style || undefined}>
       {setting === undefined ? (
         text
       ) : (

@@ -10,7 +10,7 @@ import { nameOf } from "../trainings/titles";
 import type { Best, Plot, Plots } from "./reply";
 import { Worded } from "./Verdict";
 
-const [WIDTH, HEIGHT, MARGIN, LABELS] = [200, 84, 8, 14];
+const [WIDTH, HEIGHT, MARGIN, LABELS] = [200, 96, 8, 14];
 const LETTER = 6;
 
 const across = (x: number) => MARGIN + x * (WIDTH - 2 * MARGIN);
@@ -33,7 +33,7 @@ function Figure({ plot, dots, subject }: { plot: Plot; dots: Plots["dots"]; subj
   return (
     <figure class={is_clear ? "clear" : undefined}>
       <figcaption>
-        <b>{name}</b> <small>{caption + (is_log ? " · log scale" : "")}</small>
+        <b>{name}</b> <small>{caption + (is_log ? " · log" : "")}</small>
       </figcaption>
       <svg width={WIDTH} height={HEIGHT + LABELS} role="img" aria-label={`${subject} by ${name}`}>
         <rect x={0.5} y={0.5} width={WIDTH - 1} height={HEIGHT - 1} />

@@ -6,6 +6,7 @@ import { trainingNamed } from "../state";
 import { colourOf } from "../trainings/colours";
 import { groups } from "../trainings/selection";
 import { nameOf, titleOf } from "../trainings/titles";
+import { view } from "../view";
 import type { Best, Sentence } from "./reply";
 
 const MOST_ON_HOVER = 40;
@@ -29,11 +30,27 @@ export function Worded({ sentence }: { sentence: Sentence }) {
   });
 }
 
-export function Verdict({ verdict, race, remarks, notes }: Best) {
+/** The sentence speaks of groups of seeds, which the table does not show yet. */
+function Means() {
+  const group = () => {
+    view.groupSeeds.value = true;
+  };
+  return (
+    <span class="live">
+      {" "}
+      <button type="button" class="link" onClick={group}>
+        Show the means
+      </button>
+    </span>
+  );
+}
+
+export function Verdict({ verdict, race, remarks, notes, has_seeds }: Best) {
   return (
     <>
       <p class="verdict">
         <Worded sentence={verdict} />
+        {has_seeds && groups.value.size === 0 && <Means />}
         {remarks.map((remark) => (
           <small key={remark}> {remark}</small>
         ))}

@@ -40,6 +40,7 @@ export interface Cell {
   hint?: string;
   is_best?: boolean;
   in_doubt?: boolean;
+  is_problem?: boolean;
   /** A setting's value, unrounded. */
   setting?: string;
 }

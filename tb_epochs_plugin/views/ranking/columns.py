@@ -40,6 +40,7 @@ class Cell:
     hint: str = ""
     is_best: bool = False
     in_doubt: bool = False
+    is_problem: bool = False
     setting: str | None = None  # unrounded
 
 
@@ -97,9 +98,11 @@ def _columns(ranking: Ranking) -> Iterator[Column]:
     if not choices.show or ranked in question.shown:
         yield _gain(ranking, ranked, Need.ESSENTIAL)
     for score in (score for score in question.shown if score != ranked):
-        usual = Need.RESULT if score is question.shown[-1] else Need.FURTHER
-        need = Need.ESSENTIAL if choices.show else usual
-        yield from (_score(ranking, score, need), _gain(ranking, score, need))
+        if choices.show or score is question.shown[-1]:
+            need = Need.ESSENTIAL if choices.show else Need.RESULT
+            yield from (_score(ranking, score, need), _gain(ranking, score, need))
+        else:
+            yield _score(ranking, score, Need.FURTHER)
     where = "epoch" if any(row.span("epoch") for row in ranking.rows[:1]) else "step"
     yield _place(where, Need.FURTHER if racing else Need.RESULT)
     yield from _state(ranking)
@@ -216,7 +219,7 @@ def _state(ranking: Ranking) -> Iterator[Column]:
         if (own := states[row]) is None:
             return None
         some = f"{len(row.diverged)} " * (own == "diverged" and row.is_group and row.is_healthy)
-        return Cell(f"{some}{own}", STATES.index(own))
+        return Cell(f"{some}{own}", STATES.index(own), is_problem=own == "diverged")
 
     def end(row: Row) -> Cell | None:
         left = ranking.seconds_left(row)

@@ -67,10 +67,10 @@ def verdict(ranking: Ranking) -> Sentence:
     if not winner.is_healthy and len(rows) > 1:
         opening = [Marked("strong", "Every training has diverged."), " Before that, "]
     elif ranking.level:
-        opening = [Marked("strong", "No clear winner."), " "]
+        opening = [Marked("strong", "No clear winner:"), " "]
     return [
         *opening,
-        Marked("winner", winner.name),
+        Marked("name" if ranking.level else "winner", winner.name),
         f" has {extreme} {subject}, ",
         Marked("strong", value),
         f" over {wording.members(winner)}" if winner.is_group else "",
@@ -169,13 +169,14 @@ def what_matters(effects: Sequence[Effect]) -> Sentence:
     """Return which settings of a search explain its order."""
     clear = [effect for effect in effects if effect.is_clear]
     if not clear:
-        return ["No setting explains the order better than shuffled values do."] * bool(effects)
+        return ["No setting explains the ranking better than shuffled values."] * bool(effects)
     first, *others = clear
     rest = [effect.setting.name for effect in effects if not effect.is_clear]
+    whose = f"{rest[0]} explains" if len(rest) == 1 else "The others explain"
     return [
         Marked("strong", first.setting.name),
-        f" matters{' most' * (len(effects) > 1)}: it explains {first.share:.0%} of the order",
-        *(f", {one.setting.name} {one.share:.0%}" for one in others[:4]),
+        f" matters{' most' * (len(effects) > 1)}: it explains {first.share:.0%} of the ranking",
+        *(f", {one.setting.name} {one.share:.0%}" for one in others),
         ".",
-        f" Shuffled values would match {digits.listed(rest)}." if rest else "",
+        f" {whose} no more than shuffled values." if rest else "",
     ]

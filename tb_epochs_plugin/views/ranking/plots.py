@@ -73,14 +73,14 @@ def plots_of(ranking: Ranking, effects: Sequence[Effect]) -> Plots | None:
 def _range(values: Array, *, lower: bool) -> tuple[float, float]:
     """Return the range from the best value up to the worst that is no outlier."""
     first, third = np.percentile(values, [25, 75]).tolist()
-    reach = 3 * (third - first) or math.inf
+    reach = 1.5 * (third - first) or math.inf
     kept = values[values <= third + reach] if lower else values[values >= first - reach]
     return float(kept.min()), float(kept.max())
 
 
 def _plot(effect: Effect, values: Sequence[str | None]) -> Plot:
     levels = sorted({value for value in values if value is not None}, key=natural)
-    numbers, is_log = numbers_of(levels), False
+    numbers, is_log, spread = numbers_of(levels), False, 0.0
     if numbers is not None and len(set(numbers)) > MOST_LEVELS:
         is_log = bool(numbers.min() > 0) and _is_drawn_by_log(numbers)
         places = _scaled(np.log10(numbers) if is_log else numbers)
@@ -88,16 +88,21 @@ def _plot(effect: Effect, values: Sequence[str | None]) -> Plot:
         ticks = (_decades(low, high) if is_log else []) or _ends(low, high)
     else:
         order = np.arange(len(levels)) if numbers is None else numbers.argsort().argsort()
-        places = (order + 0.5) / len(levels)
+        places, spread = (order + 0.5) / len(levels), 0.4 / len(levels)
         ticks = sorted(zip(places.tolist(), map(short_value, levels), strict=True))
-    place_of = dict(zip(levels, places.round(3).tolist(), strict=True))
+    place_of = dict(zip(levels, places.tolist(), strict=True))
+    # The dots of one level stand a little apart, so that each can be pointed at.
+    shifts = np.random.default_rng(0).uniform(-spread / 2, spread / 2, len(values)).tolist()
     return Plot(
         effect.setting.name,
         f"explains {effect.share:.0%}" if effect.is_clear else "no clear effect",
         effect.is_clear,
         is_log,
         ticks,
-        [None if value is None else place_of[value] for value in values],
+        [
+            None if v is None else round(place_of[v] + by, 3)
+            for v, by in zip(values, shifts, strict=True)
+        ],
         [value and short_value(value) for value in values],
     )
 

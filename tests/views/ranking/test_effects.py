@@ -44,7 +44,7 @@ def ranking_of(logdir):
 def test_the_setting_that_matters_is_named_and_no_other(search, capsys):
     text = said(capsys, search)
     assert "decay matters most" in text
-    assert {"dropout", "optimizer"} < set(text.partition("Shuffled")[2].replace(".", " ").split())
+    assert "% of the ranking. The others explain no more than shuffled values." in text
 
 
 def test_a_setting_is_plotted_on_the_scale_that_it_was_drawn_on(search):

@@ -68,7 +68,7 @@ def write_seeds(logdir, **variants):
 def test_the_headline_speaks_of_settings_and_says_who_is_level(flags, tmp_path, capsys):
     write_seeds(tmp_path, a=[0.50, 0.51, 0.52], b=[0.49, 0.52, 0.53], c=[0.70, 0.71, 0.72])
     text = said(capsys, tmp_path, *flags)
-    assert text.startswith("No clear winner. a has the lowest val loss, 0.510 ± 0.010 over 3 ")
+    assert text.startswith("No clear winner: a has the lowest val loss, 0.510 ± 0.010 over 3 ")
     assert " b is level with it, within the noise." in text
 
 
