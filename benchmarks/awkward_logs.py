@@ -65,3 +65,10 @@ def make_restarts(out: Path, scale: float, rng: Rng) -> None:
         start, checkpoint = START_TIME + attempt * 200, attempt * length
         steps = range(checkpoint, checkpoint + length + 20)
         write_run(out / "run", start, _loop(rng, steps, start))
+
+
+def make_reruns(out: Path, scale: float, rng: Rng) -> None:
+    """Write the `reruns` shape."""
+    for rerun in range(round(30 * scale)):
+        start = START_TIME + rerun * 1000
+        write_run(out / "run", start, _loop(rng, range(5 * STEPS_PER_EPOCH), start))

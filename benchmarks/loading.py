@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from itertools import pairwise
@@ -19,25 +19,25 @@ from tb_epochs_plugin.model.catalog import natural
 from tb_epochs_plugin.reading import framing
 from tb_epochs_plugin.reading.checksums import HEADER_BYTES
 
-TARGETS = {"long": 0.33, "tensor": 0.33, "many": 0.7, "wide": 0.7, "heavy": 1}
-TARGETS |= {"sweep": 4, "tiny": 8}
-GROWING = ("long", "resumes", "epoch-files", "short-epochs", "restarts")
+# The most that a first load may take, as a multiple of the Rust server's.
+LARGE = {"long": 0.33, "tensor": 0.33, "many": 0.7, "wide": 0.7, "heavy": 1, "logger": None}
+SMALL = {"sweep": 3, "tiny": 4, "search": 4}
+GROWING = ("long", "resumes", "epoch-files", "short-epochs", "restarts", "reruns")
 REFRESHES = 9
 CAP_BYTES = 1 << 30
 
 
-def load(bench: Bench) -> Iterator[Row]:
+def first_loads(targets: Mapping[str, float | None], bench: Bench) -> Iterator[Row]:
     """The first load, beside TensorBoard's Rust server."""
-    loads = {}
-    for shape in (*TARGETS, "logger"):
+    for shape, target in targets.items():
         logdir = bench.logdir(shape)
         peer = partial(stock_load.measure, logdir, keep_all=False)
-        loads[shape], rust = bench.medians(partial(fresh, "load", logdir), peer)
+        ours, rust = bench.medians(partial(fresh, "load", logdir), peer)
         name = f"First load of `{shape}` / the Rust server's sampled load"
-        yield Row(name, loads[shape]["seconds"], rust["seconds"], "s", TARGETS.get(shape))
-    for shape in ("long", "tensor", "many"):
-        size = loads[shape]["kept_bytes"] / loads[shape]["points"]
-        yield Row(f"Memory per scalar of `{shape}` / 32 bytes", size, 32, "B", 1)
+        yield Row(name, ours["seconds"], rust["seconds"], "s", target)
+        if shape in ("long", "tensor", "many"):
+            size = ours["kept_bytes"] / ours["points"]
+            yield Row(f"Memory per scalar of `{shape}` / 32 bytes", size, 32, "B", 1)
 
 
 def unsampled(bench: Bench) -> Iterator[Row]:
@@ -66,6 +66,17 @@ def growth(shape: str, bench: Bench) -> Iterator[Row]:
         times = (figures["refresh_seconds"] * 1000, figures["seconds"] * 1000)
         name = f"Refresh of {size}`{shape}` after {news} / its load"
         yield Row(name, *times, "ms", 0.02 if shape == "long" else 0.05)
+    if shape == "reruns":
+        times = (large["refresh_seconds"] * 1000, small["refresh_seconds"] * 1000)
+        yield Row("Refresh of 10 x `reruns` / of `reruns`", *times, "ms", 12)
+
+
+def abandoned(bench: Bench) -> Iterator[Row]:
+    """Showing the abandoned points of ten times the restarts."""
+    logdirs = (bench.logdir("restarts", scale) for scale in (1, 10))
+    small, large = bench.medians(*(partial(fresh, "abandoned", logdir) for logdir in logdirs))
+    name = "Time of 10 x `restarts`' abandoned points / of `restarts`'"
+    yield Row(name, large["seconds"], small["seconds"], "s", 12)
 
 
 def idle(bench: Bench) -> Iterator[Row]:

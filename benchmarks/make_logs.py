@@ -19,6 +19,8 @@ Shapes (sizes at scale 1; the scale multiplies the number of steps):
   sweep   1,000 trainings with their own values. Half are laid out like
           Lightning's with one step per epoch (90 epochs, validating every
           tenth), and half like YOLOv5's (13 tags x 50 epochs).
+  search  1,000 trials of a random search as Lightning logs them, each with its
+          `hparams.yaml`: three batch sizes, and 4 to 40 epochs.
   crowd   2,000 trainings of 99 steps, each with a loss and an `epoch`.
   huge    `long` with 10 million steps, and 20 spikes in `train/loss`: 5.3 GB.
 
@@ -30,6 +32,8 @@ In these, the scale multiplies the first number:
                 to 36, and `val/loss` at the epoch's number.
   short-epochs  10,000 epochs of two steps and an evaluation, by EpochLogger.
   restarts      200 restarts in one directory, each abandoning 20 of 94 steps.
+  reruns        30 runs of one script from scratch into one directory, of
+                five epochs each.
 
 The same arguments give the same values.
 """
@@ -37,6 +41,7 @@ The same arguments give the same values.
 from __future__ import annotations
 
 import argparse
+import math
 import struct
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timezone
@@ -272,6 +277,34 @@ def make_sweep(out: Path, scale: float, rng: Rng) -> None:
         )
 
 
+def trial_events(rng: Rng, epochs: int, length: int, start: float) -> Iterator[bytes]:
+    """Yield what Lightning writes by default: every 50th batch, and each epoch's validation."""
+    yield scalar_event("hp_metric", -1, 0, start)
+    floor, now = rng.uniform(0.3, 0.55), start
+    for epoch in range(epochs):
+        loss, end = floor + math.exp(-epoch / 5), (epoch + 1) * length
+        steps = range(epoch * length // 50 * 50 + 49, end, 50)
+        writes = [(step, 1.0, {"train_loss": rng.normal(loss, 0.05)}) for step in steps]
+        held_out = rng.normal(loss + 0.1, 0.01)
+        writes.append((end - 1, 0.5, {"val_loss": held_out, "val_acc": 1 / (1 + held_out)}))
+        for step, seconds, values in writes:
+            now += seconds * rng.uniform(0.8, 1.25)
+            for tag, number in (values | {"epoch": epoch}).items():
+                now += SECONDS_PER_TAG
+                yield scalar_event(tag, number, step, now)
+
+
+def make_search(out: Path, scale: float, rng: Rng) -> None:
+    """Write the `search` shape."""
+    for trial in range(1000):
+        start, batch = START_TIME + trial * 400 * scale, int(rng.choice([32, 64, 128]))
+        epochs, directory = scaled(int(rng.integers(4, 41)), scale), out / f"version_{trial}"
+        write_run(directory, start, trial_events(rng, epochs, math.ceil(9000 / batch), start))
+        rate, dropout = 10 ** rng.uniform(-4, -1), rng.uniform(0, 0.5)
+        settings = f"lr: {rate:.6f}\nbatch_size: {batch}\ndropout: {dropout:.3f}\n"
+        (directory / "hparams.yaml").write_text(settings)
+
+
 def make_crowd(out: Path, scale: float, rng: Rng) -> None:
     """Write the `crowd` shape."""
     for training in range(2000):
@@ -293,12 +326,14 @@ SHAPES: dict[str, Callable[[Path, float, Rng], None]] = {
     "tiny": make_tiny,
     "logger": make_logger,
     "sweep": make_sweep,
+    "search": make_search,
     "crowd": make_crowd,
     "huge": make_huge,
     "resumes": awkward_logs.make_resumes,
     "epoch-files": awkward_logs.make_epoch_files,
     "short-epochs": awkward_logs.make_short_epochs,
     "restarts": awkward_logs.make_restarts,
+    "reruns": awkward_logs.make_reruns,
 }
 
 

@@ -94,6 +94,15 @@ def live(logdir: str, growing: str, *pieces: str) -> Figures:
     return loaded.figures | {"refresh_seconds": statistics.mean(times)}
 
 
+def abandoned(logdir: str) -> Figures:
+    """Place each abandoned point on the epoch axis, as a chart does that is asked for them."""
+    [training] = Loaded(logdir).trainings.by_name.values()
+    start = time.perf_counter()
+    if not [stream.positions("epoch") for stream in training.abandoned]:
+        raise RuntimeError(f"{logdir} has no abandoned points")
+    return {"seconds": time.perf_counter() - start}
+
+
 def accumulator(logdir: str) -> Figures:
     """Load with TensorBoard's EventAccumulator, keeping every point."""
     from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -167,7 +176,16 @@ def capped(logdir: str, cap: str) -> Figures:
     return {"seconds": time.perf_counter() - start, "anonymous_bytes": max(sizes), "spikes": spikes}
 
 
-MODES: tuple[Callable[..., Figures], ...] = (load, idle, live, accumulator, csv, ranking, capped)
+MODES: tuple[Callable[..., Figures], ...] = (
+    load,
+    idle,
+    live,
+    abandoned,
+    accumulator,
+    csv,
+    ranking,
+    capped,
+)
 
 if __name__ == "__main__":
     [mode] = (mode for mode in MODES if mode.__name__ == sys.argv[1])

@@ -46,9 +46,11 @@ def logger(bench: Bench) -> Iterator[Row]:
 
 
 PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
-    "load": loading.load,
+    "load": partial(loading.first_loads, loading.LARGE),
+    "sweeps": partial(loading.first_loads, loading.SMALL),
     "unsampled": loading.unsampled,
     **{shape: partial(loading.growth, shape) for shape in loading.GROWING},
+    "abandoned": loading.abandoned,
     "idle": loading.idle,
     "cache": loading.cache,
     "bucket": bucket,
@@ -80,14 +82,14 @@ def run(bench: Bench, part: str) -> tuple[list[Row], bool]:
 
 
 def update_page(rows: list[Row]) -> None:
-    """Put `rows` in the place of the page's lines with the same measures."""
+    """Put `rows` in the place of the lines with their measures, or else below the most alike."""
     lines = PAGE.read_text("utf-8").split("\n")
-    places = {line.split(" | ")[0]: number for number, line in enumerate(lines)}
     for row in rows:
-        if (number := places.get(f"| {row.measure}")) is None:
-            print(f"{PAGE.name} has no line for: {row.measure}", file=sys.stderr)
-        else:
-            lines[number] = f"| {' | '.join(row.cells())} |"
+        start = f"| {row.measure} |"
+        _, at = max((len(os.path.commonprefix([start, old])), n) for n, old in enumerate(lines))
+        if not lines[at].startswith(start):
+            lines.insert(at := at + 1, "")
+        lines[at] = f"| {' | '.join(row.cells())} |"
     PAGE.write_text("\n".join(lines), "utf-8")
 
 
