@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 
 @dataclass(frozen=True)
@@ -15,20 +14,21 @@ class Sample:
     def __len__(self) -> int:
         return len(self.values)
 
-    @cached_property
+    @property
     def mean(self) -> float:
         return mean(self.values)
 
-    @cached_property
+    @property
     def deviation(self) -> float | None:
         """The sample deviation, as pandas gives it."""
         if len(self) < 2:
             return None
-        return math.hypot(*(value - self.mean for value in self.values)) / math.sqrt(len(self) - 1)
+        middle = self.mean
+        return math.hypot(*(value - middle for value in self.values)) / math.sqrt(len(self) - 1)
 
 
 def mean(values: Sequence[float]) -> float:
-    if min(values) == max(values):
+    if len(values) == 1 or min(values) == max(values):
         return values[0]
     total = sum(values)
     return total / len(values) if math.isfinite(total) else sum(v / len(values) for v in values)

@@ -11,7 +11,7 @@ from tb_epochs_plugin.conventions.vocabulary import TRAIN
 from tb_epochs_plugin.model.timeline import Axis
 from tb_epochs_plugin.model.training import Stream, Training
 from tb_epochs_plugin.settings.view import View
-from tb_epochs_plugin.views.epoch_values import logged_streams, metric_key, streams_of
+from tb_epochs_plugin.views.epoch_values import MetricKey, logged_streams, metric_key, streams_of
 from tb_epochs_plugin.views.judging import judged_by
 from tb_epochs_plugin.views.metrics import Metric
 from tb_epochs_plugin.views.splits import split_key
@@ -95,11 +95,11 @@ class Scores:
     """The scores that some trainings have."""
 
     def __init__(self, trainings: Sequence[Training], metrics: Sequence[Metric]) -> None:
-        held = {key for training in trainings for key in logged_streams(training)}
+        self._logged = list(map(logged_streams, trainings))
+        held = set[MetricKey]().union(*self._logged)
         self.all = [metric for metric in metrics if not metric.histogram]
         self.metrics = [one for one in self.all if (metric_key(one.name), False) in held]
         self.results = [one for one in self.metrics if not one.group and not one.folded]
-        self._trainings = trainings
         self._held: dict[str, set[frozenset[str]]] = {}
 
     def splits(self, metric: Metric) -> list[str]:
@@ -139,15 +139,13 @@ class Scores:
 
     def _streams(self, metric: Metric) -> Iterator[Stream]:
         key = metric_key(metric.name), False
-        return (s for one in self._trainings for s in logged_streams(one).get(key, ()))
+        return (s for own in self._logged for s in own.get(key, ()))
 
     def _splits_by_training(self, metric: Metric) -> set[frozenset[str]]:
         if metric.name not in self._held:
             key = metric_key(metric.name), False
-            self._held[metric.name] = {
-                frozenset(split_key(stream.split) for stream in logged_streams(one).get(key, ()))
-                for one in self._trainings
-            }
+            spelled = {tuple([s.split for s in own.get(key, ())]) for own in self._logged}
+            self._held[metric.name] = {frozenset(map(split_key, splits)) for splits in spelled}
         return self._held[metric.name]
 
 

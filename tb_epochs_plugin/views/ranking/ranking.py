@@ -56,7 +56,8 @@ class Ranking:
     @cached_property
     def by_seeds(self) -> list[Row]:
         """A row for each choice of settings, however the table is grouped."""
-        return self._rows(seed_groups(self.trainings))
+        seeds = seed_groups(self.trainings)
+        return self.rows if seeds == self.groups else self._rows(seeds)
 
     @property
     def contenders(self) -> list[Row]:

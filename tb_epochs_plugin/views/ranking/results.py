@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 
@@ -29,13 +30,19 @@ class Place:
 class Result:
     """A training that can be ranked. All that costs time is computed when it is asked for."""
 
-    training: Training
+    owner: ref[Training]  # weak, or the cache would keep every training for ever
     question: Question
     chooser: Stream  # the values that the epoch is chosen by, within the budget
     index: int  # of the chosen one
     is_whole: bool  # the budget cuts nothing off
     ranked: Stream  # within the budget
     _values: dict[Score, float | None] = field(default_factory=dict)
+
+    @property
+    def training(self) -> Training:
+        training = self.owner()
+        assert training is not None
+        return training
 
     @cached_property
     def value(self) -> float:
@@ -46,10 +53,11 @@ class Result:
 
     def value_of(self, score: Score) -> float | None:
         """Return the finite value at the chosen epoch, or that of a closing test."""
-        if score == self.question.ranked:
-            return self.value
         if score not in self._values:
-            self._values[score] = self._value_in(score.of(self.training))
+            is_ranked = score == self.question.ranked
+            self._values[score] = (
+                self.value if is_ranked else self._value_in(score.of(self.training))
+            )
         return self._values[score]
 
     def _value_in(self, stream: Stream | None) -> float | None:
@@ -80,7 +88,7 @@ class Result:
             return mean
         return bool(mean[self.index] if self.ranked is self.chooser else mean.all())
 
-    @property
+    @cached_property
     def logged_epoch(self) -> int | None:
         """Where the log counts from 0, its own number for the epoch."""
         stream, epoch = self.chooser, self.place.at["epoch"]
@@ -133,19 +141,28 @@ class Result:
         return seconds_per_epoch(self.training)
 
 
+_Found = tuple[Stream | None, Result | str]
+_LATEST: WeakKeyDictionary[Training, tuple[object, _Found]] = WeakKeyDictionary()
+
+
 def results_of(trainings: Sequence[Training], question: Question) -> list[Result | str]:
     """Return each training's result, or what it has that keeps it from having one."""
-    streams = [question.ranked.of(training) for training in trainings]
-    by_epochs = any(stream and stream.per == "epoch" for stream in streams)
-    found: list[Result | str] = []
-    for training, stream in zip(trainings, streams, strict=True):
-        if stream is None:
-            found.append(f"no {question.ranked.split} value of {question.ranked.metric}")
-        elif by_epochs and is_too_early(stream):
-            found.append("no finished epoch")
-        else:
-            found.append(_result(training, question, stream))
-    return found
+    choices, ranked = question.choices, question.ranked
+    asked = ranked, question.chooser, choices.select_on, choices.until, choices.target
+    lacking = f"no {ranked.split} value of {ranked.metric}"
+    found: list[_Found] = []
+    for training in trainings:
+        known = _LATEST.get(training)
+        if known is None or known[0] != asked:
+            stream = ranked.of(training)
+            result = _result(training, question, stream) if stream else lacking
+            known = _LATEST[training] = asked, (stream, result)
+        found.append(known[1])
+    by_epochs = any(stream and stream.per == "epoch" for stream, _ in found)
+    return [
+        "no finished epoch" if by_epochs and stream and is_too_early(stream) else result
+        for stream, result in found
+    ]
 
 
 def is_too_early(stream: Stream) -> bool:
@@ -172,7 +189,7 @@ def _result(training: Training, question: Question, ranked: Stream) -> Result | 
             return f"no {question.ranked.title} at an epoch that has a {score.title}"
     index = _best_index(chooser.value, usable, lower=score.lower_is_better)
     if index is not None:
-        result = Result(training, question, chooser, index, is_whole, reported)
+        result = Result(ref(training), question, chooser, index, is_whole, reported)
         if math.isfinite(result.value):
             return result
     return "only NaN or Inf"

@@ -7,6 +7,7 @@ import statistics
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 from tb_epochs_plugin.hparams.keys import planned
 from tb_epochs_plugin.model.timeline import Axis
@@ -37,7 +38,7 @@ class Row:
         return mean([result.value for result in self.counted]) if self.counted else math.nan
 
     def sample(self, score: Score) -> Sample | None:
-        values = _all_of(result.value_of(score) for result in self.counted)
+        values = _all_of([result.value_of(score) for result in self.counted])
         return Sample(values) if values else None
 
     def mean_of(self, number: Callable[[Result], float | None]) -> float | None:
@@ -140,5 +141,4 @@ def _mean_place(places: Sequence[Place]) -> Place:
 def _all_of(values: Iterable[float | None]) -> list[float]:
     """What one member lacks, the group lacks: a mean of some would pass for that of all."""
     found = list(values)
-    known = [value for value in found if value is not None]
-    return known if len(known) == len(found) else []
+    return [] if None in found else cast(list[float], found)

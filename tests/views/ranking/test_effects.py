@@ -63,7 +63,7 @@ def test_shuffled_values_seldom_give_a_claim(search):
     results = list(ranking.results.values())
     for _ in range(100):
         shuffled = {
-            own.training: replace(results[other], training=own.training)
+            own.training: results[other]
             for own, other in zip(results, rng.permutation(len(results)), strict=True)
         }
         claims += any(one.is_clear for one in effects_of(replace(ranking, results=shuffled)))
