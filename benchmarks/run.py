@@ -86,7 +86,8 @@ def update_page(rows: list[Row]) -> None:
     lines = PAGE.read_text("utf-8").split("\n")
     for row in rows:
         start = f"| {row.measure} |"
-        _, at = max((len(os.path.commonprefix([start, old])), n) for n, old in enumerate(lines))
+        figures = (n for n, old in enumerate(lines) if old.count("|") == len(HEADERS) + 1)
+        _, at = max((len(os.path.commonprefix([start, lines[n]])), n) for n in figures)  # noqa: RUF071
         if not lines[at].startswith(start):
             lines.insert(at := at + 1, "")
         lines[at] = f"| {' | '.join(row.cells())} |"
