@@ -15,7 +15,10 @@ from playwright.sync_api import expect
 from tests.browser.tab import FRAME
 
 ROOT = Path(__file__).parents[2]
-BUILT = shutil.ignore_patterns(".*_cache", ".git", ".venv*", "node_modules", "static", "*.egg-info")
+# The build runs in a copy, so other tests keep their bundle. They may write caches meanwhile.
+BUILT = shutil.ignore_patterns(
+    ".*_cache", "__pycache__", ".git", ".venv*", "node_modules", "static", "*.egg-info"
+)
 
 
 @pytest.fixture(scope="module")
