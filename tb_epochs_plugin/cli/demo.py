@@ -11,6 +11,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 
@@ -18,8 +19,9 @@ from tb_epochs_plugin.conventions.labels import Array
 from tb_epochs_plugin.logger import EpochLogger
 
 HELP = "train small real models, and open them in TensorBoard"
-EPOCHS, TRAIN_SIZE, DEV_SIZE = 30, 960, 2000
-LEARNING_RATES, BATCH_SIZES, SEEDS = (0.003, 0.01, 0.03), (32, 96), (1, 2)
+EPOCHS, TRAIN_SIZE, HELD_OUT_SIZE = 30, 960, 2000
+LEARNING_RATES, BATCH_SIZES, SEEDS = (0.01, 0.03), (32, 96), (1, 2, 3)
+_BASELINE = "lr 0.01 · batch 96"
 _FEATURES, _HIDDEN, _CLASSES = 16, 64, 4
 _CHECKPOINT, _CRASH = 10, 13  # the epochs of the one restart
 _CRASHING = 7  # and its trial
@@ -60,18 +62,19 @@ class _Network:
 def _dataset() -> tuple[Array, Array]:
     """Points that a random teacher labelled, with enough noise to overfit on."""
     rng = np.random.default_rng(0)
-    x = rng.normal(size=(TRAIN_SIZE + DEV_SIZE, _FEATURES))
+    x = rng.normal(size=(TRAIN_SIZE + 2 * HELD_OUT_SIZE, _FEATURES))
     logits = np.tanh(x @ rng.normal(0, 0.4, (_FEATURES, 8))) @ rng.normal(size=(8, _CLASSES))
     return x, (logits + rng.normal(0, 0.6, logits.shape)).argmax(axis=1)
 
 
 def _train(directory: Path, lr: float, batch_size: int, seed: int, *, crash: bool) -> None:
     x, label = _dataset()
+    dev, test = zip(np.split(x[TRAIN_SIZE:], 2), np.split(label[TRAIN_SIZE:], 2), strict=True)
     rng = np.random.default_rng(seed)
-    checkpoint: dict[str, Any] = {"network": _Network.new(rng), "log": None}
+    checkpoint: dict[str, Any] = {"network": _Network.new(rng), "log": None, "best": (np.inf, None)}
     hparams = {"lr": lr, "batch_size": batch_size, "seed": seed, "hidden": _HIDDEN}
     for last in (_CRASH, EPOCHS) if crash else (EPOCHS,):
-        network = checkpoint["network"]
+        network, best = checkpoint["network"], checkpoint["best"]
         with EpochLogger(
             directory, resume=checkpoint["log"], epochs=EPOCHS, hparams=hparams
         ) as log:
@@ -80,16 +83,24 @@ def _train(directory: Path, lr: float, batch_size: int, seed: int, *, crash: boo
                 for batch in rng.permutation(TRAIN_SIZE).reshape(-1, batch_size):
                     scores = network.run(x[batch], label[batch], rate)
                     log.step({**scores, "learning_rate": rate}, samples=len(batch))
-                log.eval(
-                    network.run(x[TRAIN_SIZE:], label[TRAIN_SIZE:]), samples=DEV_SIZE, split="dev"
-                )
+                scores = network.run(*dev)
+                log.eval(scores, samples=HELD_OUT_SIZE, split="dev")
                 log.end_epoch()
+                if scores["loss"] < best[0]:
+                    best = scores["loss"], copy.deepcopy(network)
                 if log.epoch == _CHECKPOINT:
-                    checkpoint = {"network": copy.deepcopy(network), "log": log.state_dict()}
+                    saved = {"network": network, "log": log.state_dict(), "best": best}
+                    checkpoint = copy.deepcopy(saved)
+            if last == EPOCHS:
+                accuracy = best[1].run(*test)["accuracy"]
+                log.eval({"accuracy": accuracy}, samples=HELD_OUT_SIZE, split="test")
 
 
 def train_all(directory: Path) -> None:
-    """Train a network for each learning rate, batch size and seed. One crashes, and resumes."""
+    """Train a network for each learning rate, batch size and seed. One crashes, and resumes.
+
+    Each tests its best checkpoint once, at the end.
+    """
     for number, settings in enumerate(_SWEEP):
         _train(directory / f"trial-{number}", *settings, crash=number == _CRASHING)
 
@@ -114,6 +125,7 @@ def run(flags: argparse.Namespace) -> None:
             url = board.launch()
         except program.TensorBoardServerException as error:
             raise OSError(error.msg) from error
-        print(f"Open {url}#epochs (Ctrl+C quits)", flush=True)
+        table = f"p.epochs.groupSeeds=true&p.epochs.baseline={quote(_BASELINE)}"
+        print(f"Open {url}#epochs&{table} (Ctrl+C quits)", flush=True)
         while True:
             time.sleep(0.5)  # on Windows, Ctrl+C does not end a wait for a lock
