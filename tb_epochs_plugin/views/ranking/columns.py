@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from itertools import islice
 
 from tb_epochs_plugin.model.timeline import AXES, Axis
 from tb_epochs_plugin.views import digits
@@ -160,16 +161,18 @@ def _members(row: Row) -> Cell:
 
 
 def _score(ranking: Ranking, score: Score, need: Need) -> Column:
-    samples = {row: row.sample(score) for row in ranking.rows}
-    precision = Precision(samples.values())
-    means = [sample.mean for row, sample in samples.items() if sample and row.is_healthy]
+    precision = Precision(ranking.rows, score)
+    healthy = (row for row in ranking.rows if row.is_healthy)
+    # The rows stand in the order of the ranked score, so a large sweep need not be looked through.
+    rivals = islice(healthy, 1 if score == ranking.question.ranked else None)
+    means = [sample.mean for row in rivals if (sample := row.sample(score))]
     is_contest = len(ranking.rows) > 1 and (
         ranking.question.is_fit or score != ranking.question.ranked
     )
     best = (min if score.lower_is_better else max)(means) if means and is_contest else None
 
     def cell(row: Row) -> Cell | None:
-        if (sample := samples[row]) is None:
+        if (sample := row.sample(score)) is None:
             return None
         is_best = row.is_healthy and sample.mean == best
         return Cell(precision.sample(sample), sample.mean, is_best=is_best)
@@ -180,7 +183,7 @@ def _score(ranking: Ranking, score: Score, need: Need) -> Column:
 
 
 def _gain(ranking: Ranking, score: Score, need: Need) -> Column:
-    precision = Precision(row.sample(score) for row in ranking.rows if ranking.baseline)
+    precision = Precision(ranking.rows, score)
 
     def cell(row: Row) -> Cell | None:
         if row is ranking.baseline and row.sample(score):

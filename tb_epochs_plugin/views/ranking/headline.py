@@ -59,7 +59,7 @@ def verdict(ranking: Ranking) -> Sentence:
         return [f"{told} The table goes by {subject}, until you choose one to rank by."]
     winner, sample = rows[0], rows[0].sample(score)
     assert sample is not None
-    value = Precision(row.sample(score) for row in rows).sample(sample)
+    value = Precision(rows, score).sample(sample)
     extreme = (
         f"{'the' if len(rows) > 1 else 'its'} {'lowest' if score.lower_is_better else 'highest'}"
     )

@@ -57,10 +57,11 @@ def remarks(ranking: Ranking) -> Iterator[str]:
     if means := sum(result.is_mean for result in results):
         whose = "The" if means == len(results) else "Some"
         yield f"{whose} values are epoch means of the logged batches."
-    closing = {
-        score.split: None
-        for score in (question.ranked, *question.shown)
+    tested = [score for score in (question.ranked, *question.shown) if score != question.chooser]
+    closing = (
+        score.split
+        for score in tested
         if any(len(r.chooser) > 1 and r.is_closing(score.of(r.training)) for r in results)
-    }
-    for split in closing:
+    )
+    for split in dict.fromkeys(closing):
         yield f"A single closing {split} counts as the training's result, not as an epoch's."

@@ -8,7 +8,9 @@ from collections.abc import Iterable
 
 from tb_epochs_plugin.views import digits
 from tb_epochs_plugin.views.ranking.noise import Sample
+from tb_epochs_plugin.views.ranking.question import Score
 from tb_epochs_plugin.views.ranking.ranking import Gain
+from tb_epochs_plugin.views.ranking.rows import Row
 
 _MOST_DECIMALS = 7
 
@@ -16,7 +18,8 @@ _MOST_DECIMALS = 7
 class Precision:
     """The digits of one column: two of its usual deviation, and one to three of every other."""
 
-    def __init__(self, samples: Iterable[Sample | None]) -> None:
+    def __init__(self, rows: Iterable[Row], score: Score) -> None:
+        samples = (row.sample(score) for row in rows if row.is_group)
         own = [_decimals(one.deviation) for one in samples if one and one.deviation]
         self._usual = statistics.median_high(own) if own else None
 

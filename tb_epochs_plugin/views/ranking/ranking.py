@@ -9,10 +9,11 @@ from functools import cached_property
 
 from tb_epochs_plugin.model.catalog import Trainings
 from tb_epochs_plugin.model.training import Training
+from tb_epochs_plugin.reading.garbage import collected_rarely
 from tb_epochs_plugin.views.differences import Difference, differences
 from tb_epochs_plugin.views.metrics import Metric, metrics_of
 from tb_epochs_plugin.views.ranking.checkpoints import checkpoint_of
-from tb_epochs_plugin.views.ranking.noise import level_with, welch_margin
+from tb_epochs_plugin.views.ranking.noise import Sample, level_with, welch_margin
 from tb_epochs_plugin.views.ranking.question import Choices, Question, Score, question_of
 from tb_epochs_plugin.views.ranking.results import Result, results_of
 from tb_epochs_plugin.views.ranking.rows import Row, rows_of
@@ -68,9 +69,9 @@ class Ranking:
     def level(self) -> list[Row] | None:
         """The contenders that the first does not clearly beat; None if no seeds tell the noise."""
         healthy = [row for row in self.contenders if row.is_healthy]
-        samples = [sample for row in healthy if (sample := row.sample(self.question.ranked))]
-        if all(len(sample) < 2 for sample in samples):
+        if all(len(row.counted) < 2 for row in healthy):
             return None
+        samples = [Sample([result.value for result in row.counted]) for row in healthy]
         return [healthy[1 + index] for index in level_with(samples[0], samples[1:])]
 
     @cached_property
@@ -109,6 +110,7 @@ class Ranking:
         return rows_of(self.results, groups, self.diverged, lower=lower)
 
 
+@collected_rarely()
 def rank(
     found: Trainings,
     trainings: Sequence[Training],

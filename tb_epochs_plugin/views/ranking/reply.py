@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any
 
 from tb_epochs_plugin.model.catalog import natural
+from tb_epochs_plugin.reading.garbage import collected_rarely
 from tb_epochs_plugin.views.metrics import metrics_of
 from tb_epochs_plugin.views.ranking.arrays import arrays_of, as_csv
 from tb_epochs_plugin.views.ranking.columns import Cell, in_order, table_of
@@ -25,6 +26,7 @@ _MOST_BASELINES = 200
 _CELL = {one.name: one.default for one in fields(Cell) if one.default is not MISSING}
 
 
+@collected_rarely()
 def reply(
     ranking: Ranking, first: int | None = None, also: Collection[str] = (), *, is_live: bool = True
 ) -> dict[str, Any]:
@@ -52,9 +54,9 @@ def reply(
         "shown": [score.name for score in question.shown],
         "offered": list(islice(offered, _MOST_OFFERED)),
         "baseline": ranking.baseline and ranking.baseline.name,
-        "baselines": sorted((row.name for row in ranking.contenders), key=natural)[
-            :_MOST_BASELINES
-        ],
+        "baselines": sorted(
+            (row.name for row in ranking.contenders[:_MOST_BASELINES]), key=natural
+        ),
         "has_seeds": any(row.is_group for row in ranking.contenders),
         "verdict": verdict(ranking),
         "race": race(ranking),

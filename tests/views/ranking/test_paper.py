@@ -5,8 +5,6 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from tb_epochs_plugin.views.ranking.noise import Sample
-from tb_epochs_plugin.views.ranking.precision import Precision
 from tests.studies import write
 from tests.test_cli import run
 
@@ -85,6 +83,7 @@ def test_users_text_stays_text(tmp_path, capsys):
         (0.5, 0, "0.50000 ± 0"),
     ],
 )
-def test_digits_follow_the_deviation(mean, deviation, text):
-    sample = Sample([mean - deviation, mean, mean + deviation])
-    assert Precision([sample]).sample(sample) == text
+def test_digits_follow_the_deviation(mean, deviation, text, tmp_path, capsys):
+    for seed in range(3):
+        write(tmp_path / f"exp-seed{seed}", val_loss=[mean + (seed - 1) * deviation])
+    assert cells(printed(capsys, tmp_path, "markdown", "--group-seeds"))[1] == ["exp", "3", text]
