@@ -83,6 +83,7 @@ setup(
         "platformdirs>=4",
         "protobuf>=3.20.3",
         "pyyaml>=6",
+        "rich>=13",
         "scipy>=1.10",
         "tabulate>=0.9",
         "tensorboard>=2.21",  # earlier ones need pkg_resources, which setuptools has dropped

@@ -23,6 +23,7 @@ from tb_epochs_plugin.reading.listing import (
     below,
     is_checkpoint,
     is_wanted,
+    may_matter,
     notice,
     unreadable,
 )
@@ -76,9 +77,12 @@ class _Walk:
             self.listing.notices.append(notice(".", run, problem))
             return
         with os.scandir(path) as scan:
-            entries = sorted(scan, key=_NAME)
-        tables = []
-        for entry in entries:
+            entries = list(scan)
+        if tables := [entry.name for entry in entries if entry.name.endswith(TABLE_ENDINGS)]:
+            self.listing.folders.append(Folder(run, tables, partial(self._find, path, run)))
+        # A dataset may lie here, whose files are not even worth sorting.
+        entries = [e for e in entries if may_matter(e.name) or not e.is_file(follow_symlinks=False)]
+        for entry in sorted(entries, key=_NAME):
             if is_checkpoint(entry.name):
                 self.listing.checkpoints.append(below(run, as_text(entry.name)))
             try:
@@ -89,14 +93,10 @@ class _Walk:
                     self.visit(entry.path, below(run, as_text(entry.name)), (*ancestors, identity))
                 elif is_wanted(run, entry.name):
                     self._add_file(entry.path, run, as_text(entry.name))
-                elif entry.name.endswith(TABLE_ENDINGS):
-                    tables.append(entry.name)
             except OSError as error:
                 was_just_removed = not os.path.lexists(entry.path)
                 if not (isinstance(error, FileNotFoundError) and was_just_removed):
                     self.listing.notices.append(notice(run, as_text(entry.name), unreadable(error)))
-        if tables:
-            self.listing.folders.append(Folder(run, tables, partial(self._find, path, run)))
 
     def _reason_to_stay_out(self, identity: Identity, ancestors: tuple[Identity, ...]) -> str:
         if len(ancestors) > MAX_DEPTH:

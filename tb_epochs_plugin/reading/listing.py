@@ -81,7 +81,7 @@ class Folder(NamedTuple):
     """A directory with files that may be tables. Most are none, so only their names are at hand."""
 
     run: str
-    names: list[str]  # those with TABLE_ENDINGS
+    names: list[str]  # those with TABLE_ENDINGS, in no order
     find: Callable[[str], Found | None]  # any regular file in it, by its name
 
 
@@ -132,18 +132,21 @@ def at_hand(found: Found, content: bytes) -> Iterator[Found]:
         content = b""  # whoever keeps the file must not keep its bytes
 
 
+def may_matter(name: str) -> bool:
+    """A quick test that every file passes which `is_wanted` or `is_checkpoint`."""
+    return _EVENTS in name or name in _SETTINGS_NAMES or "=" in name or "checkpoint-" in name
+
+
 def is_wanted(run: str, name: str) -> bool:
     """Tell whether the file `name` in the directory `run` is read."""
     if _EVENTS in name:
         return not name.endswith(STOCK_ONLY)
-    if name not in _SETTINGS_NAMES:
-        return False
     return name in _SETTINGS or f"{run.rpartition('/')[2]}/{name}" in _SETTINGS
 
 
 def is_checkpoint(name: str) -> bool:
     """Tell whether a file or folder is named as Lightning and transformers name a checkpoint."""
-    return ("=" in name or "checkpoint-" in name) and _CHECKPOINT.fullmatch(name) is not None
+    return _CHECKPOINT.fullmatch(name) is not None
 
 
 def as_text(name: str) -> str:

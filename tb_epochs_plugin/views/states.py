@@ -100,8 +100,8 @@ def _outlook(training: Training) -> _Outlook:
     if training.empty:
         return _Outlook(None, False, math.nan, 0, None)
     # A trainer may log nothing at its very last steps, so the end may lie just beyond the log's.
-    done, next_point = (_share_done(training, ticks) for ticks in (0, training.interval))
-    is_past = done > 1 + 1e-6  # the setting may have been no plan, so it can still be running
+    before, done, next_point = (_share_done(training, n * training.interval) for n in (-1, 0, 1))
+    is_past = before > 1 + 1e-6  # the setting may have been no plan, so it can still be running
     table = training.table
     has_last_words = any(stream.metric == _LAST_WORDS for stream in training.streams)
     is_over = training.closed or has_last_words or (table and table.ended)

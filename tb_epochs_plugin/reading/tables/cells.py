@@ -83,7 +83,7 @@ class Cells:
     def __init__(self, header: Header) -> None:
         self.columns: dict[str, Column] = {}  # by name, or by `<split>/<name>` in a long table
         self.row_count = 0
-        self.has_text = False
+        self.text_columns: dict[str, str] = {}  # where each has its first text, by its name
         self._header, self._bookmark = header, Bookmark()
         self._decoder = codecs.getincrementaldecoder(header.encoding)("replace")
         self._unended, self._line = "", 0
@@ -108,6 +108,8 @@ class Cells:
         """Yield what was skipped and why, each as the end of a sentence about the file."""
         for kind, (count, first) in self._faults.items():
             yield f"has {kind}: skipped {count:,}, the first {first}"
+        for name in sorted(self.text_columns.keys() & self.columns.keys()):
+            yield f"has text before the numbers of {name[:40]}: skipped {self.text_columns[name]}"
         waiting = _cells(self._unended, self._header.delimiter)
         if len(waiting) >= len(self._names) and waiting[-1].strip():
             yield "has no line end after its last row, which may be half-written and so waits"
@@ -154,8 +156,8 @@ class Cells:
             is_for_numbers = name in self.columns or name == "epoch" or "loss" in name.lower()
             if is_for_numbers or _FORMATTED_NUMBER.fullmatch(text[:100]):
                 self._fault("cells that are no plain numbers", f"{text[:40]!r} as {name[:40]}")
-            else:
-                self.has_text = True
+            elif name not in self.text_columns:
+                self.text_columns[name] = f"{text[:40]!r} in line {self._line:,}"
         return None
 
     def _fault(self, kind: str, what: str) -> None:

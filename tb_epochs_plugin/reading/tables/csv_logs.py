@@ -32,8 +32,10 @@ def sheets_of(cells: Cells, *, by_lightning: bool) -> list[Sheet]:
     if not columns:
         return []
     if is_lightning:
-        step = columns.pop("step")[1].astype(np.int64)
-        return [Sheet(columns, step, Table("updates", shift=1))]
+        step = columns.pop("step")[1]
+        if (step % 1).any():
+            raise ValueError("its steps are no whole numbers. Points may stand between thousands")
+        return [Sheet(columns, step.astype(np.int64), Table("updates", shift=1))]
     return list(_by_epoch(columns, cells))
 
 
@@ -63,7 +65,7 @@ def _by_epoch(columns: Columns, cells: Cells) -> Iterator[Sheet]:
     starts = {*(np.flatnonzero(np.diff(epoch) < 0) + 1).tolist()}
     if once_each:  # an epoch that comes twice was done again
         starts.update(rows[1:][rises == 0].tolist())
-    elif cells.has_text and not _whole_column(columns, _STEPS):
+    elif cells.text_columns and not _whole_column(columns, _STEPS):
         raise ValueError("it has several rows for an epoch, and no `step` or `split` to part them")
     if len(starts) > min(MAX_TABLE_RESTARTS, max(len(epoch) // 2, 1)):
         raise ValueError("its rows are not in the order of their epochs")

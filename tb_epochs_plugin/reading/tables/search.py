@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
@@ -22,19 +22,23 @@ def csv_logs(folder: Folder, is_log: Callable[[Found], bool]) -> Iterator[Found]
     Many files whose names differ only in their numbers are a dataset, unless the first or the last
     is a log.
     """
-    names = [name for name in folder.names if name != STATE_FILE]
-    kinds = [_kind(name) for name in names] if len(names) > MAX_ALIKE_LOOKS else []
-    for kind, count in Counter(kinds).items():
-        if count > MAX_ALIKE_LOOKS:
-            ends = names[kinds.index(kind)], names[-1 - kinds[::-1].index(kind)]
-            if not any(map(is_log, filter(None, map(folder.find, ends)))):
-                names = [name for name, own in zip(names, kinds, strict=True) if own != kind]
-                kinds = [own for own in kinds if own != kind]
-    return filter(is_log, filter(None, map(folder.find, names)))
 
+    def logs_among(names: Iterable[str]) -> Iterator[Found]:
+        return filter(is_log, filter(None, map(folder.find, names)))
 
-def _kind(name: str) -> bytes:
-    return name.encode(errors="replace").translate(None, _NUMBERING)
+    names = folder.names
+    if len(names) > MAX_ALIKE_LOOKS:
+        kinds = "/".join(names).encode(errors="replace").translate(None, _NUMBERING).split(b"/")
+        alike = defaultdict(list)
+        for kind, name in zip(kinds, names, strict=True):
+            alike[kind].append(name)
+        names = [
+            name
+            for own in alike.values()
+            if len(own) <= MAX_ALIKE_LOOKS or any(logs_among([min(own), max(own)]))
+            for name in own
+        ]
+    return logs_among(sorted(name for name in names if not name.endswith(STATE_FILE)))
 
 
 def states(folders: Iterable[Folder]) -> dict[str, list[Folder]]:

@@ -35,8 +35,10 @@ def _sheet(state: Any, arguments: dict[str, object]) -> Sheet | None:
         for key, value in entry.items():
             if key != "step" and isinstance(value, int | float):
                 cells[_tag(key)][row] = value
-    if not cells:
+    if not history:
         return None
+    if not cells:
+        raise ValueError("its `log_history` holds no numbers")
     steps = [entry["step"] for entry in history]
     # A checkpoint is often later than the last entry, and tells how far the training has come.
     if state.get("epoch") and (state.get("global_step") or 0) > steps[-1]:
