@@ -79,3 +79,17 @@ def test_watching_follows_the_logdir_and_ends_on_ctrl_c(tmp_path):
             process.send_signal(signal.SIGINT)
         assert process.communicate()[1] == ""
     assert process.returncode == 0
+
+
+def test_show_shortens_a_long_table_in_a_terminal_and_keeps_its_best_row(
+    tmp_path, capsys, monkeypatch
+):
+    write_training(tmp_path, [abs(epoch - 17) + 1 for epoch in range(1, 41)])
+
+    def first_cells():
+        table = run(capsys, "show", tmp_path)[1].split("\n\n")[0]
+        return [line.split()[0] for line in table.splitlines()[3:]]
+
+    assert first_cells() == [str(epoch) for epoch in range(1, 41)]
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert first_cells() == ["1", "2", "…", "17", "…", "37", "38", "39", "40", "33"]

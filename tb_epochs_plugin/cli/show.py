@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import argparse
 import shlex
+import sys
 import time
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 import numpy as np
 from tabulate import tabulate
 
 from tb_epochs_plugin.cli.logdir import add_logdir, trainings_of
+from tb_epochs_plugin.conventions.labels import Array
 from tb_epochs_plugin.model.catalog import Trainings
 from tb_epochs_plugin.model.timeline import Axis
 from tb_epochs_plugin.model.training import Stream, Training
@@ -22,12 +25,15 @@ from tb_epochs_plugin.views.ranking import wording
 from tb_epochs_plugin.views.ranking.notes import exclusions
 from tb_epochs_plugin.views.ranking.question import Choices
 from tb_epochs_plugin.views.ranking.ranking import Ranking, rank
+from tb_epochs_plugin.views.ranking.results import Result
 from tb_epochs_plugin.views.ranking.rows import Row
 from tb_epochs_plugin.views.splits import split_key
 from tb_epochs_plugin.views.summary import missing
 
 HELP = "a table per training, and the best epochs"
 _MOST_METRICS = 4
+_FIRST_ROWS, _LAST_ROWS = 2, 4  # of a table that is shortened, beside its best row
+_LONGEST_TABLE = 12  # rows, in a terminal
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -46,11 +52,17 @@ def run(flags: argparse.Namespace) -> None:
         print(*("\n".join(map(printable, _why(training))) for training in shown), sep="\n\n")
         return
     lower = flags.best and flags.best == "lower"
-    print(*report(trainings_of(flags), flags.metric, flags.split, lower), sep="\n\n")
+    question = flags.metric, flags.split, lower
+    print(*report(trainings_of(flags), *question, shorten=sys.stdout.isatty()), sep="\n\n")
 
 
 def report(
-    trainings: Trainings, name: str | None, split: str | None, lower_is_better: bool | None
+    trainings: Trainings,
+    name: str | None,
+    split: str | None,
+    lower_is_better: bool | None,
+    *,
+    shorten: bool = False,
 ) -> Iterator[str]:
     """Yield a paragraph for each training, and then the best epochs of the metric `name`."""
     metrics = [metric for metric in metrics_of(trainings) if not metric.histogram]
@@ -65,12 +77,13 @@ def report(
         )
     shown = chosen + [m for m in metrics if m not in chosen and not m.group and not m.folded]
     with_data = [training for training in trainings.by_name.values() if not training.empty]
+    ranking = rank(trainings, with_data, {}, Choices(name, split, lower_is_better), time.time())
     for training in with_data:
-        yield _training(training, shown)
+        best = ranking.results.get(training) if ranking else None
+        yield _training(training, shown, best, shorten=shorten)
     if empty := [name for name, training in trainings.by_name.items() if training.empty]:
         yield f"Without data: {printable(_listed(empty))}"
-    choices = Choices(name, split, lower_is_better)
-    if ranking := rank(trainings, with_data, {}, choices, time.time()):
+    if ranking:
         yield _best(ranking)
 
 
@@ -101,7 +114,9 @@ def _why(training: Training) -> Iterator[str]:
         yield from (f"{indent}- {sentence}" for sentence in account.against)
 
 
-def _training(training: Training, metrics: Sequence[Metric]) -> str:
+def _training(
+    training: Training, metrics: Sequence[Metric], best: Result | None, *, shorten: bool
+) -> str:
     timeline = training.timeline
     lines = [f"{training.name} ({timeline.source}): {timeline.evidence}"]
     if "epoch" not in timeline.ramps and (fields := missing(training, "epoch")["fields"]):
@@ -137,7 +152,7 @@ def _training(training: Training, metrics: Sequence[Metric]) -> str:
     rows: dict[tuple[float, int], list[str]] = {}
     for column, stream in enumerate(streams):
         places = [(stream.positions(axis), stream.estimated(axis)) for axis in axes]
-        key = (stream.tick if stream.epoch is None else stream.epoch).round(6)
+        key = _row_keys(stream)
         repeat = np.arange(len(key)) - np.searchsorted(key, key)
         for index, value in enumerate(stream.value.tolist()):
             cells = [
@@ -155,7 +170,23 @@ def _training(training: Training, metrics: Sequence[Metric]) -> str:
         *axes,
         *(f"{s.split} {s.metric}{_kind(s)}" for s in streams),
     ]
-    return f"{text}\n{_table([rows[key] for key in sorted(rows)], headers)}"
+    keys = sorted(rows)
+    if not shorten or len(keys) <= _LONGEST_TABLE:
+        return f"{text}\n{_table([rows[key] for key in keys], headers)}"
+    kept = {*keys[:_FIRST_ROWS], *keys[-_LAST_ROWS:]}
+    if best:
+        kept |= {(_row_keys(best.chooser)[best.index], 0)} & rows.keys()
+    shown = [
+        row
+        for is_kept, stretch in groupby(keys, kept.__contains__)
+        for row in ([rows[key] for key in stretch] if is_kept else [["…"]])
+    ]
+    hint = f"{len(keys) - len(kept):,} more rows are printed into a pipe, such as `| less`."
+    return f"{text}\n{_table(shown, headers)}\n{hint}"
+
+
+def _row_keys(stream: Stream) -> Array:
+    return (stream.tick if stream.epoch is None else stream.epoch).round(6)
 
 
 def _kind(stream: Stream) -> str:

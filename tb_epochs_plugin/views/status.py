@@ -10,7 +10,7 @@ import numpy as np
 
 from tb_epochs_plugin.conventions.labels import Array
 from tb_epochs_plugin.model.training import Stream, Training
-from tb_epochs_plugin.views.epoch_values import streams_of
+from tb_epochs_plugin.views.epoch_values import metric_key, streams_of
 from tb_epochs_plugin.views.metrics import Metric
 from tb_epochs_plugin.views.selection import Selection
 from tb_epochs_plugin.views.splits import split_order
@@ -70,7 +70,7 @@ def jobs_of(chosen: Selection, metrics: Sequence[Metric], now: float) -> list[Jo
 def _curve(training: Training, metrics: Sequence[Metric]) -> Curve | None:
     """Return its first metric: on held-out data and by epoch, as far as it has such values yet."""
     for metric in (metric for metric in metrics if not metric.histogram):
-        streams = streams_of(training, (metric.name.casefold(), False))
+        streams = streams_of(training, (metric_key(metric.name), False))
         # A single test is the final result, and tells nothing of how the training went.
         streams = [one for one in streams if one.split != "test" or len(one) > 1] or streams
         if streams and streams[0].role != "placeholder":
