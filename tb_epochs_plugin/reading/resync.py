@@ -7,6 +7,7 @@ damaged record's own checksum, where it survived, proves where that record ended
 from __future__ import annotations
 
 import math
+import struct
 from collections.abc import Callable
 
 import google_crc32c
@@ -21,6 +22,7 @@ Read = Callable[[int, int], bytes]  # offset and count to bytes
 _BLOCK_BYTES = 1 << 20  # read at a time, and searched for proof past the next intact header
 _FIRST_BLOCK_BYTES = 1 << 13  # most damage is short
 _MAX_CHAINS = 256  # tried as the place where the damaged record ends
+_WALL_TIME, _WALL_TIME_TAG = struct.Struct("<Bd"), 0x09  # an event's first field
 
 
 def resync(read: Read, start: int, size: int) -> tuple[int, float]:
@@ -63,8 +65,22 @@ def after_tear(data: bytes, end: int) -> int | None:
         return None  # the usual case, told quickly: a header holds four zeros
     starts, ends = find_headers(data[HEADER_BYTES:])
     starts, ends = starts + HEADER_BYTES, ends + HEADER_BYTES
-    least = end if end <= len(data) else len(data) - HEADER_BYTES + 1
-    return int(starts[0]) if ((starts < end) & (ends >= least)).any() else None
+    if end <= len(data):
+        return int(starts[0]) if ((starts < end) & (ends >= end)).any() else None
+    # A half-written payload leads up to the file's end too, but is older than its record.
+    if not (ends > len(data) - HEADER_BYTES).any():
+        return None
+    has_time = starts[0] >= HEADER_BYTES + _WALL_TIME.size
+    began = _wall_time(data, 0) if has_time else 0
+    is_later = any(_wall_time(data, start) >= began for start in starts[-2:].tolist())
+    return int(starts[0]) if is_later else None
+
+
+def _wall_time(data: bytes, start: int) -> float:
+    """Return the time with which the event in the record at `start` begins, or else NaN."""
+    field = data[start + HEADER_BYTES : start + HEADER_BYTES + _WALL_TIME.size]
+    tag, time = _WALL_TIME.unpack(field.ljust(_WALL_TIME.size, b"\xff"))
+    return time if tag == _WALL_TIME_TAG and time > 0 else math.nan
 
 
 def _ends_by_header(header: bytes, start: int) -> list[int]:

@@ -78,7 +78,7 @@ def _doubling(line):
         ("hparams.yaml", "a: " + "[" * 10_000, "nest"),
         ("hparams.yaml", _doubling("k{0}: &k{0} {{a: *k{1}, b: *k{1}}}\n"), "2,000 settings"),
         ("params.json", '{"lr": ', "not valid JSON"),
-        ("params.json", '{"a":' * 10_000, "nest"),
+        ("params.json", '{"a":' * 10_000 + "1" + "}" * 10_000, "nest"),
         ("params.json", json.dumps(dict.fromkeys(range(3000), 0)), "2,000 settings"),
     ],
     ids=lambda value: str(value)[:14],

@@ -144,6 +144,19 @@ def test_what_is_appended_after_a_torn_record_is_read(tmp_path, size, chunk_byte
     assert around(tmp_path, torn_image(31, size, 150)) == ([*BEFORE, *AFTER], (notice,))
 
 
+def test_a_record_that_is_torn_at_any_byte_costs_only_itself(tmp_path):
+    for kept in range(1, 100):
+        assert around(tmp_path, torn_image(31, 5000, kept))[0] == [*BEFORE, *AFTER]
+
+
+def test_older_records_in_a_half_written_payload_stay_hidden(tmp_path):
+    whole = image(1000, INNER)
+    for kept in range(len(whole)):
+        write(tmp_path, *losses([1]), whole[:kept])
+        snapshot = load(tmp_path)
+        assert (loss_steps(snapshot.files[0]), snapshot.notices) == ([1], ())
+
+
 def test_a_file_that_grows_past_torn_records_equals_a_fresh_load(tmp_path):
     parts = [*losses([1]), torn_image(2, 200, 70), *losses([3]), torn_image(4, 30, 20)]
     path, reader = write(tmp_path), Reader({"": str(tmp_path)})
