@@ -57,7 +57,8 @@ def table_text(ranking: Ranking, width: int) -> tuple[str, str]:
         for column, cells in table_of(ranking, rows)
         if column.need < Need.REPEAT
     ]
-    names = _fitted([printable(row.name) for row in rows], width - _width(columns, Need.RESULT))
+    room = max(width - _width(columns, Need.RESULT), width // 3)
+    names = _fitted([printable(row.name) for row in rows], room)
     least = min(max(map(len, [*names, "Training"])), max(width // 2, _NARROWEST_NAME))
     kept = _that_fit(columns, width - least)
     notes = list(remarks(ranking))
