@@ -68,7 +68,8 @@ def table_of(ranking: Ranking, rows: Sequence[Row]) -> list[tuple[Column, list[C
     settings = list(_filled(_settings(ranking), rows))[:_MOST_SETTINGS]
     told = [column for column, _ in settings if column.need < Need.REPEAT][MOST_IN_LABEL:]
     settings = [(replace(c, need=Need.FURTHER) if c in told else c, own) for c, own in settings]
-    return [*settings, *_filled(_columns(ranking), rows)]
+    columns = (one for one in _columns(ranking) if one.need < Need.SPARE or not ranking.baseline)
+    return [*settings, *_filled(columns, rows)]
 
 
 def _filled(
@@ -81,7 +82,7 @@ def _filled(
 
 
 def _columns(ranking: Ranking) -> Iterator[Column]:
-    """Scores come before the places of the best value, and a target takes the room of those."""
+    """Scores come before the places of the best value, and a target or a baseline takes their room."""
     question, choices = ranking.question, ranking.question.choices
     racing, axis, ranked = choices.target is not None, choices.axis, question.ranked
     own_words = (split_key(row.split) for row in ranking.rows if row.counted)

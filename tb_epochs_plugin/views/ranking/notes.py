@@ -19,6 +19,8 @@ def exclusions(ranking: Ranking) -> Iterator[Note]:
     """Yield those that do not count as the others do. Each is a warning."""
     for reason, trainings in ranking.left_out.items():
         yield Note("not ranked", f"with {reason}", [training.name for training in trainings])
+    if (baseline := ranking.question.choices.baseline) and ranking.baseline is None:
+        yield Note("no baseline", "with no row in this table", [baseline])
     question, lost = ranking.question, [t for t in ranking.results if t in ranking.diverged]
     grouped = {member for members in ranking.groups.values() for member in members}
     results = [result for row in ranking.rows for result in row.counted]

@@ -151,7 +151,7 @@ class Scores:
 
 def is_test(split: str) -> bool:
     """Tell whether `split` is held out, and is not there to choose models by."""
-    return "train" not in split and not split.startswith(("val", "dev", "eval"))
+    return "train" not in split and not split.lower().startswith(("val", "vail", "dev", "eval"))
 
 
 def question_of(

@@ -43,6 +43,12 @@ def test_single_trainings_have_a_difference_but_no_interval(tmp_path):
     assert told.tolist() == pytest.approx([-1.5, NAN], nan_ok=True)
 
 
+def test_a_baseline_that_cannot_be_ranked_is_named(tmp_path, capsys):
+    write(tmp_path / "a", val_loss=[NAN, NAN])
+    write(tmp_path / "b", val_loss=[3, 0.5])
+    assert "no baseline, with no row in this table: a" in said(capsys, tmp_path, "--baseline", "a")
+
+
 @pytest.mark.parametrize("groups", [2, 3, 5, 20])
 @pytest.mark.parametrize("seeds", [(2,), (3,), (5,), (2, 10), (1, 3)])
 def test_equal_groups_seldom_get_a_clear_winner(groups, seeds):
