@@ -18,6 +18,7 @@ SAMPLES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", SAMPLES)
 def test_a_code_sample_runs(code, tmp_path):
     done = subprocess.run(

@@ -11,7 +11,6 @@ from tb_epochs_plugin.reading import small_files
 from tb_epochs_plugin.reading.cache.recall import Cache
 from tb_epochs_plugin.reading.disk import list_directory
 from tb_epochs_plugin.reading.event_file import START, FileReader
-from tb_epochs_plugin.reading.garbage import collected_rarely
 from tb_epochs_plugin.reading.limits import MAX_SETTINGS_BYTES
 from tb_epochs_plugin.reading.listing import (
     Found,
@@ -56,7 +55,6 @@ class Reader:
         self._snapshot = Snapshot((), {}, (), ())
         self._is_stale = False
 
-    @collected_rarely()
     def refresh(self, progress: Callable[[int, int], None] | None = None) -> Snapshot:
         """Read what is new. `progress` gets the bytes done and to do, after each chunk."""
         before = self._facts()

@@ -59,6 +59,7 @@ def test_a_writer_that_fails_gives_one_warning_and_no_exception(tmp_path, caplog
     assert ["Cannot mark epoch 1" in message for message in caplog.messages] == [True]
 
 
+@pytest.mark.slow
 def test_a_logger_that_writes_no_event_files_is_refused(tmp_path):
     from lightning.fabric.loggers import CSVLogger
 
@@ -66,6 +67,7 @@ def test_a_logger_that_writes_no_event_files_is_refused(tmp_path):
         mark_epoch(CSVLogger(tmp_path), completed=1)
 
 
+@pytest.mark.slow
 def test_a_script_for_one_process_runs_in_two_with_any_kind_of_writer(tmp_path):
     said = run_two_processes("tests.logger.two_marking_ranks", tmp_path)
     assert "Cannot mark" not in said

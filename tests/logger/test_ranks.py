@@ -44,6 +44,7 @@ def root(tmp_path_factory):
     return root
 
 
+@pytest.mark.slow
 def test_samples_and_means_cover_all_ranks_across_a_resume(root):
     batches = shown(root / "all", "train", "loss", "batch")
     assert batches["value"] == [2, 3, 4, 5]
@@ -51,6 +52,7 @@ def test_samples_and_means_cover_all_ranks_across_a_resume(root):
     assert shown(root / "all", "train", "loss")["value"] == [2.5, 4.5]
 
 
+@pytest.mark.slow
 def test_ranks_may_evaluate_different_numbers_of_batches(root):
     assert scalars(root / "all" / "dev", "epoch/loss") == [(2, 3.0)]
     assert scalars(root / "all" / "dev", "epoch/bleu") == [(4, 30)]

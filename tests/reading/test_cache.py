@@ -56,14 +56,14 @@ def logs(tmp_path):
 @pytest.fixture
 def opened(monkeypatch):
     """The event files that were opened for reading."""
-    paths, real = [], Path.open
+    paths, real = [], open
 
-    def noting(path, mode="r", *args, **kwargs):
-        if "tfevents" in path.name and mode == "rb":
-            paths.append(path)
-        return real(path, mode, *args, **kwargs)
+    def noting(path, *how):
+        if "tfevents" in path:
+            paths.append(Path(path))
+        return real(path, *how)
 
-    monkeypatch.setattr(Path, "open", noting)
+    monkeypatch.setattr(disk, "open", noting, raising=False)
     return paths
 
 

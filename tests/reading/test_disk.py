@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tb_epochs_plugin.reading import disk
 from tb_epochs_plugin.reading.limits import MAX_DEPTH, MAX_SETTINGS_BYTES, MAX_VISITS
 from tb_epochs_plugin.reading.logdir import Reader
 from tests.reading.writing import NAME, load, loss_steps, losses, write
@@ -53,15 +54,15 @@ def test_a_root_that_is_a_file_is_named(tmp_path):
 def test_an_unreadable_file_is_named_and_tried_again(tmp_path, monkeypatch):
     locked = write(tmp_path / "a", *losses([1]))
     write(tmp_path / "b", *losses([1]))
-    reader, really_open = Reader({"": str(tmp_path)}), Path.open
+    reader, really_open = Reader({"": str(tmp_path)}), open
 
-    def refuse(path, mode):  # permission bits would not stop the root user
-        if path == locked:
+    def refuse(path, *how):  # permission bits would not stop the root user
+        if Path(path) == locked:
             raise PermissionError(13, "Permission denied")
-        return really_open(path, mode)
+        return really_open(path, *how)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Path, "open", refuse)
+        patch.setattr(disk, "open", refuse, raising=False)
         snapshot = reader.refresh()
         assert reader.refresh() is snapshot
     assert runs(snapshot) == ["b"]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tb_epochs_plugin.reading import disk
 from tb_epochs_plugin.reading.logdir import Reader
 from tests.reading import arbitrary
 from tests.reading.writing import (
@@ -29,7 +30,7 @@ def test_a_refresh_with_nothing_new_opens_no_file(tmp_path, monkeypatch):
     write(tmp_path, b"{}", name="epochs.json")
     reader = Reader({"": str(tmp_path)})
     first = reader.refresh()
-    monkeypatch.setattr(Path, "open", None)
+    monkeypatch.setattr(disk, "open", None, raising=False)
     assert reader.refresh() is first is reader.snapshot()
 
 
