@@ -42,7 +42,7 @@ def source() -> str:
     return "\n".join(
         [
             "// Generated from tb_epochs_plugin/settings/view.py. Change that, and build again.",
-            'import type { Given } from "../api";',
+            'import type { Entered } from "../api";',
             'import { type Check, checks, type Limits, type Range, type Width } from "../checks";',
             f"const is = checks({LARGEST});",
             "export interface View {",

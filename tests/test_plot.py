@@ -51,7 +51,7 @@ def test_a_figure_has_a_line_per_training_and_split_named_by_its_settings(sweep)
     }
     assert legend(figure) == ["version_0 · lr 0.1", "version_2 · lr 0.01", "train", "dev"]
     assert (figure.axes[0].get_xlabel(), figure.axes[0].get_ylabel()) == ("Epoch", "loss")
-    assert figure.get_supxlabel() == "Faint values are single batches."
+    assert figure.get_supxlabel() == "Faint lines are batches."
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_each_metric_has_a_chart_and_time_has_a_unit(sweep):
     assert figure.axes[0].get_xlabel() == "Time (minutes)"
     (points, *_) = lines(figure, 1).values()
     assert [x for x, _ in points] == pytest.approx([40, 80, 120], abs=0.01)
-    assert "Smoothed by a centred mean over 20 minutes." in figure.get_supxlabel()
+    assert "Smoothed by a centred mean over 20m." in figure.get_supxlabel()
 
 
 def test_the_caption_names_assumed_epochs_and_what_is_left_off(tmp_path):

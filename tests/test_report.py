@@ -41,7 +41,7 @@ def test_no_absolute_path_and_no_secret_leaves(tmp_path):
     (logdir / "run1" / "epochs.json").write_text("{")
     (logdir / "run2" / "events.out.tfevents.2.host").write_bytes(b"\xff" * 100)
     markup, data = report(logdir)
-    assert "epochs.json" in data and "mix2 from …/masks" in data and "…/teacher" in data
+    assert "epochs.json" in data and "mix2 from …/masks" in data
     for private in (str(tmp_path), "/home", "Users", "hunter"):
         assert private not in data and private not in markup
 

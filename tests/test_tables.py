@@ -14,7 +14,7 @@ import pytest
 from tb_epochs_plugin import EpochLogger, load
 from tb_epochs_plugin.cli import main
 from tb_epochs_plugin.plugin.turns import Turns
-from tb_epochs_plugin.views.chart import View
+from tb_epochs_plugin.views.chart import ChartView
 from tb_epochs_plugin.views.chart_table import chart_csv
 from tb_epochs_plugin.views.decimation import Window
 from tests.logs import CORPUS, Log, trainings
@@ -111,7 +111,7 @@ def test_a_long_stream_loses_no_row_between_its_pieces(tmp_path, capsys):
 
 
 def drawn(view):
-    return pd.read_csv(io.StringIO("".join(chart_csv(view, "loss", drawn=True))))
+    return pd.read_csv(io.StringIO("".join(chart_csv(view, "loss", []))))
 
 
 def test_a_charts_csv_holds_smoothed_values_and_tells_batches_from_epochs(tmp_path):
@@ -120,8 +120,10 @@ def test_a_charts_csv_holds_smoothed_values_and_tells_batches_from_epochs(tmp_pa
     for step, value in enumerate(values, 1):
         log.add("train/loss", value, step, seconds=1)
     found = list(trainings(tmp_path, steps_per_epoch=4).values())
-    table = drawn(View(("loss", False), "step", Window(1), found, smoothing=2))
-    assert ",".join(table) == f"{THIRTEEN},elapsed,tokens,per,smoothed,low,high,members"
+    table = drawn(ChartView(("loss", False), "step", Window(1), found, smoothing=2))
+    assert (
+        ",".join(table) == f"{THIRTEEN},elapsed,tokens,per,smoothed,low,high,members,title,colour"
+    )
     batches = table[table.per == "batch"]
     assert list(batches.elapsed) == list(range(1, 9))
     np.testing.assert_allclose(batches.smoothed, [1, 3, 4, math.nan, 5.5, 5, 4, 6])
@@ -134,7 +136,7 @@ def test_a_charts_csv_holds_a_groups_mean_and_band(tmp_path):
         for step in (1, 2) if name == "c" else (1, 2, 3):
             log.add("train/loss", level * step, step, name)
     group = {"=all": list(trainings(tmp_path).values())}
-    view = View(("loss", False), "step", Window(100), [], group, "range")
+    view = ChartView(("loss", False), "step", Window(100), [], group, "range")
     table = drawn(view)
     rows = table[table.kind == "group"][["training", "step", "value", "low", "high", "members"]]
     assert rows.to_numpy().tolist() == [
@@ -142,7 +144,7 @@ def test_a_charts_csv_holds_a_groups_mean_and_band(tmp_path):
         ["'=all", 2, 6, 2, 12, 3],
         ["'=all", 3, 4.5, 3, 6, 2],
     ]
-    plain = "".join(chart_csv(view, "loss", drawn=False)).splitlines()
+    plain = "".join(chart_csv(view, "loss")).splitlines()
     assert (plain[0], len(plain)) == (THIRTEEN, 1 + 8)
 
 

@@ -1,5 +1,7 @@
 /** The plugin's routes. Every number is computed on the server; the tab only draws. */
 
+import type { View } from "./generated/view";
+
 /** "epoch", "step", "samples", "time", or one of `Overview.axes`. */
 export type Axis = string;
 export type Per = "epoch" | "batch";
@@ -28,13 +30,20 @@ export interface Rule {
   best?: "lower" | "higher";
 }
 
-/** A training, as `tb-epochs map` finds it. */
+/** What was entered in the tab. A null takes a saved setting or rule back. */
+export type Entered = { [Key in Exclude<keyof Given, "tags">]?: Given[Key] | null } & {
+  tags?: Record<string, Rule | null | undefined>;
+};
+
+/** An entry of an epochs.json, and the trainings that it speaks for. */
+export interface Saved {
+  file: string;
+  given: Given;
+  trainings: string[];
+}
+
 export interface Part {
   name: string;
-  /** Where its settings are saved. */
-  directory: string;
-  /** The 2 of `exp#2`; null where its directory holds no other. */
-  number: number | null;
 }
 
 /** One way to read a training's log. */
@@ -58,11 +67,13 @@ export interface Why {
   tags: string[];
   /** The trainings that it could be joined to, the likeliest first. */
   earlier: string[];
+  /** The nearest first. */
+  saved: Saved[];
 }
 
 /** Part of every POST: what was entered in the tab, by training. */
 export interface Query {
-  given?: Record<string, Given>;
+  given?: Record<string, Entered>;
 }
 
 /** A place on all axes; null is unknown. `time` is elapsed seconds, without pauses at restarts. */
@@ -118,8 +129,6 @@ export interface Training extends Part {
   joined: Part[];
   /** Its value of each of `Overview.differences`; null where it has none. */
   hparams: (string | null)[];
-  /** The name of its group of trainings that differ only in their seed. */
-  seed_group: string | null;
 }
 
 /** A hyperparameter in which the trainings differ. Paths, times and other noise are none. */
@@ -150,8 +159,12 @@ export interface Metric {
 /** POST overview, with a Query. */
 export interface Overview {
   logdir: string;
-  /** The name of its folder, by which the trainings `.` and `.#2` are shown. */
+  /** The logdir and TensorBoard's `--epochs_…` flags, as the arguments of a command. */
+  arguments: { logdir: string; given: string };
+  /** The name of its folder. */
   folder: string;
+  /** The trainings with corrections that only the URL holds. */
+  unsaved: string[];
   /** The logdir does not exist (yet). */
   logdir_missing: boolean;
   /** When the logdir was read, as the server's Unix time. */
@@ -172,6 +185,44 @@ export interface Overview {
   shared_hparams: [string, string][];
   /** `train` first. */
   splits: string[];
+}
+
+/** POST scene, and POST report, whose reply is text/html: one file that opens offline. */
+export interface ViewQuery extends Query {
+  view: Partial<View>;
+}
+
+/** How a training or a group is shown. */
+export interface Look {
+  name: string;
+  /** With the settings that tell it from the other shown ones: "version_5 · lr 0.01". */
+  title: string;
+  /** The settings that tell it from the other listed ones. */
+  label: string;
+  colours: [light: string, dark: string];
+}
+
+/** What a view shows. tb_epochs_plugin/views/scene/ decides it, for the commands too. */
+export interface Scene {
+  /** The trainings that pass the filter, and those of them that have data and are ticked. */
+  listed: string[];
+  shown: string[];
+  groups: [string, string[]][];
+  has_seeds: boolean;
+  /** The groups, and the shown trainings outside them. Charts draw the first `most_lines`. */
+  lines: string[];
+  most_lines: number;
+  looks: [string, Look][];
+  /** What the trainings in the logdir's root are called. */
+  called: [string, string][];
+  /** The view's next `colours`, by which each training keeps its own. */
+  colours: string;
+  /** By the key of each split. */
+  dashes: [string, number[]][];
+  usual_axis: Axis;
+  /** The titles of those that pass the filter; null without one. */
+  charts: string[] | null;
+  problems: Record<"trainingFilter" | "groupBy" | "metricFilter", string>;
 }
 
 export interface ChartQuery extends Query {
@@ -216,6 +267,7 @@ export interface Mark {
 export interface CsvQuery extends ChartQuery {
   /** Add all else that the chart draws: more axes, smoothed values, and groups with their bands. */
   drawn?: boolean;
+  looks?: [name: string, title: string, colour: string][];
 }
 
 /** One stream. A dense one is cut to the real lowest and highest point of each pixel column. */
@@ -224,6 +276,8 @@ export interface Line {
   training: string;
   split: string;
   per: Per;
+  /** How many points it has, whatever the zoom and the pixels. */
+  points: number;
   /** Each abandoned stretch is a line of its own. */
   abandoned: boolean;
   /** Plain words for the tooltip, such as "mean of the epoch's batches"; "" if as logged. */
@@ -263,93 +317,6 @@ export interface Chart {
   extent: [number, number] | null;
   /** The ends of epochs, when exactly one training is asked for; thinned to the pixels. */
   boundaries: { x: number; epoch: number }[];
-}
-
-export interface BestQuery extends Query {
-  metric: string;
-  /** By default these trainings' first held-out split, or else train. */
-  split?: string | null;
-  lower_is_better?: boolean | null;
-  trainings: string[];
-  /** Those of the trainings that are ranked together, by the group's name. */
-  groups?: Record<string, string[]>;
-  /** Each row then tells where it first had a value as good as this. */
-  target?: number | null;
-  /** A budget: only the values up to this place count. */
-  until?: [Axis, number] | null;
-  /** Only so many of the best rows come, and those that `also` names. */
-  first?: number | null;
-  also?: string[];
-}
-
-/** How the members of a group differ in their best points. */
-export interface Spread {
-  size: number;
-  /** Those that have a best point. */
-  members: number;
-  /** The sample deviation of their best values. */
-  deviation: number | null;
-  earliest: Position;
-  latest: Position;
-  /** How many of them overfit. */
-  overfitting: number;
-  /** How many of them reach the target. */
-  reaching: number;
-}
-
-export interface BestRow {
-  training: string;
-  /** `Best.split`, or this training's own word for it. */
-  split: string;
-  value: number;
-  at: Position;
-  estimated: Axis[];
-  /** The last value; NaN and Inf come as text. */
-  last: number | "NaN" | "Inf" | "-Inf";
-  /** The best value minus the train value at the same place. */
-  gap: number | null;
-  /** After the best point this split got worse, while train went on improving. */
-  overfits: boolean;
-  /** By `Best.others`: the split's other losses and scores at the same place. */
-  others: (number | null)[];
-  /** The value is a mean of batches, and was not logged itself. */
-  mean: boolean;
-  /** Where the log counts from 0, its own number for the epoch; of a group, the first and last. */
-  logged_epochs: number[];
-  /** Where it first met the target; null for never. A group must with all its members. */
-  reached: { at: Position; estimated: Axis[] } | null;
-  /** With their evaluations, and without the first; null until two have ended. */
-  seconds_per_epoch: number | null;
-  /** A group: the row's numbers are the means of its members' rows. */
-  group: Spread | null;
-}
-
-/** POST best, with a BestQuery. The best training comes first. */
-export interface Best {
-  split: string;
-  lower_is_better: boolean;
-  others: string[];
-  rows: BestRow[];
-  /** How many rows there are, with those that `first` held back. */
-  ranked: number;
-  /** The trainings that cannot be ranked, by what they have: "only NaN or Inf". */
-  left_out: { reason: string; trainings: string[] }[];
-  /** The metric's splits that these trainings have. */
-  splits: string[];
-}
-
-/** POST report. The reply is text/html: one file that opens offline. */
-export interface ReportQuery
-  extends Query,
-    Partial<Pick<ChartQuery, "groups" | "axis" | "band" | "smoothing" | "range" | "log_x">>,
-    Pick<BestQuery, "target" | "until"> {
-  trainings: string[];
-  /** By their titles; by default all. */
-  charts?: string[];
-  /** The metric that is ranked by at first, and that the target is of. */
-  ranked_by?: string;
-  /** Further choices to open with, as the tab's URL has them. */
-  view?: [string, string][];
 }
 
 /** Any refusal is a 4xx with this body. */

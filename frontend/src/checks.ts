@@ -36,6 +36,6 @@ export function checks(largest: number) {
     Range: rising(number),
     Limits: rising(either(number, nothing)),
     Width: (value: unknown) => number(value) && Number(value) >= 0,
-    Given: (value: unknown) => value instanceof Object && !Array.isArray(value),
+    Entered: (value: unknown) => value instanceof Object && !Array.isArray(value),
   };
 }

@@ -27,10 +27,6 @@ export function formatValue(value: number | string | null): string {
   return Number.isInteger(value) || size >= 100 ? fine(value) : value.toPrecision(5);
 }
 
-export function formatDeviation(value: number): string {
-  return value > 0 && value < 1e-4 ? value.toExponential(1) : exact(Number(value.toPrecision(2)));
-}
-
 /** The largest `units`, such as "2h 5m". With all four, it is exact to the millisecond. */
 export function formatDuration(seconds: number, units = 2): string {
   if (seconds < 0) return `-${formatDuration(-seconds, units)}`;
@@ -68,6 +64,12 @@ const POSITIONS = new Map<string, (at: number) => string>([
 export function formatPosition(axis: Axis, at: number | null, estimated: Axis[] = []): string {
   if (at === null) return UNKNOWN;
   return (estimated.includes(axis) ? "≈" : "") + (POSITIONS.get(axis) ?? formatValue)(at);
+}
+
+/** The place of one point. A time keeps its seconds, or neighbours would read alike. */
+export function formatPoint(axis: Axis, at: number | null, estimated: Axis[] = []): string {
+  if (axis !== "time" || at === null || at < 60) return formatPosition(axis, at, estimated);
+  return (estimated.includes(axis) ? "≈" : "") + formatDuration(Number(at.toFixed(1)), 4);
 }
 
 /** A length on an axis, such as "0.5 epochs". */

@@ -2,7 +2,6 @@ import { render as mount } from "preact";
 import { App } from "./App";
 import { follow } from "./follow";
 import { fontFaces, keepViewInUrl, mirrorTheme, onReloadButton } from "./host";
-import { rememberColours } from "./trainings/colours";
 
 /** The bundled style sheet; the build fills it in. */
 declare const STYLES: string;
@@ -14,7 +13,6 @@ export function render(): void {
   document.head.appendChild(document.createElement("style")).textContent = fontFaces() + STYLES;
   mirrorTheme();
   keepViewInUrl();
-  rememberColours();
   onReloadButton(follow());
   mount(<App />, document.body.appendChild(document.createElement("div")));
 }

@@ -1,11 +1,15 @@
 /** What the server told, and what follows from it and the view. */
 
 import { batch, computed, signal } from "@preact/signals";
-import type { Axis, Best, Overview } from "./api";
+import type { Axis, Overview, Scene } from "./api";
+import type { Best } from "./best/reply";
 import { AXES, type Range, view } from "./view";
 
 export const overview = signal<Overview | null>(null);
-export const best = signal<(Best & { metric: string }) | null>(null);
+export const scene = signal<Scene | null>(null);
+/** The view has changed, and its scene is on the way. */
+export const staging = signal(false);
+export const best = signal<Best | null>(null);
 
 /** The place on the axis that the pointer or the keyboard is at, in any chart. */
 export const cursor = signal<number | null>(null);
@@ -20,27 +24,19 @@ export const trainingNamed = computed(() => new Map(trainings.value.map((t) => [
 export const metrics = computed(() => overview.value?.metrics ?? []);
 export const splits = computed(() => overview.value?.splits ?? []);
 
+export const looks = computed(() => new Map(scene.value?.looks));
+
 /** A training's name for a reader: `.` and `.#2` are called after the logdir's folder. */
 export function readable(name: string): string {
-  const folder = overview.value?.folder;
-  if (!folder || !/^\.(#\d+)?$/.test(name)) return name;
-  const called = folder + name.slice(1);
-  return trainingNamed.value.has(called) ? `../${called}` : called;
+  return scene.value?.called.find(([own]) => own === name)?.[1] ?? name;
 }
 
 export const axes = computed(() => [...AXES, ...(overview.value?.axes ?? [])]);
 
-/** Epochs; but tokens for language models that see their data once, and else steps. */
-const usualAxis = computed<Axis>(() => {
-  const withData = trainings.value.filter(({ empty }) => !empty);
-  const isShort = withData.every(({ end }) => (end.epoch ?? 0) < 1);
-  if (isShort && withData.length > 0 && withData.every(({ end }) => end.tokens)) return "tokens";
-  return withData.some(({ missing }) => !missing.epoch) ? "epoch" : "step";
-});
-
 export const axis = computed<Axis>(() => {
   const chosen = view.axis.value;
-  return chosen !== null && axes.value.includes(chosen) ? chosen : usualAxis.value;
+  if (chosen !== null && axes.value.includes(chosen)) return chosen;
+  return scene.value?.usual_axis ?? "epoch";
 });
 
 /** A zoom is in axis units, so it fixes an axis that was left to the data. */

@@ -1,6 +1,6 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import { ask } from "./routes";
-import { overview } from "./state";
+import { overview, staging } from "./state";
 
 /** After a failure, the wait before the next try doubles from the first to the second. */
 const [FIRST_RETRY_MS, SLOWEST_RETRY_MS] = [1000, 30_000];
@@ -58,5 +58,6 @@ export function useReply<Query, Reply>(route: string, query: Query | null) {
     };
   }, [route, body]);
 
-  return { answer, error: settled.error, busy: body !== null && body !== settled.body };
+  const busy = body !== null && (body !== settled.body || staging.value);
+  return { answer, error: settled.error, busy };
 }

@@ -42,11 +42,11 @@ function written(value: unknown): string {
   return typeof value === "string" && parsed(value) === value ? value : JSON.stringify(value);
 }
 
-/** The choices that differ from their defaults; with `keys`, only of those. */
-export function chosen(keys?: (keyof View)[]): Partial<View> {
+/** The choices that differ from their defaults, apart from those `without`. */
+export function chosen(without: (keyof View)[] = []): Partial<View> {
   return Object.fromEntries(
     choices
-      .filter(([key]) => keys?.includes(key as keyof View) ?? true)
+      .filter(([key]) => !without.includes(key as keyof View))
       .filter(([, { value, initial }]) => written(value) !== written(initial))
       .map(([key, { value }]) => [key, value]),
   );

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import os
-import time
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -12,14 +11,13 @@ from typing import Any, Literal
 
 from tb_epochs_plugin.api.choices import (
     Names,
-    check_target,
     chosen_axis,
     chosen_metrics,
     each,
     one_of,
-    only,
 )
-from tb_epochs_plugin.api.load import hparams_notices, notices, read
+from tb_epochs_plugin.api.load import hparams_notices, notices
+from tb_epochs_plugin.api.view import opened, with_flags
 from tb_epochs_plugin.conventions.labels import Array
 from tb_epochs_plugin.model.catalog import Trainings
 from tb_epochs_plugin.model.timeline import Axis
@@ -33,8 +31,9 @@ from tb_epochs_plugin.views.ranking.headline import as_text, verdict
 from tb_epochs_plugin.views.ranking.notes import exclusions
 from tb_epochs_plugin.views.ranking.question import Choices, Scores
 from tb_epochs_plugin.views.ranking.ranking import Ranking, rank
+from tb_epochs_plugin.views.scene.stage import Scene, only
 from tb_epochs_plugin.views.seeds import group_named, seed_groups
-from tb_epochs_plugin.views.selection import Selection, Where, select
+from tb_epochs_plugin.views.selection import Selection, Where
 from tb_epochs_plugin.views.splits import split_key
 
 # `{"epoch": 5}` or `("epoch", 5)`, or as on the command line: `"epoch=5"`.
@@ -45,6 +44,7 @@ _MOST_NAMED = 10
 def best(
     logdir: str | os.PathLike[str],
     *,
+    view: str | None = None,
     metric: str | None = None,
     split: str | None = None,
     best: Literal["lower", "higher"] | None = None,
@@ -67,12 +67,10 @@ def best(
     such as `{"epoch": 5}` and `{"lr": [0.1, 0.01]}`. `given` is as in `load`. Whoever is left
     out is a warning, and so is an estimate on an axis that was asked for.
     """
-    additions, now = additions_of(add), time.time()
-    found = read(os.fspath(logdir), Given.parse(given))
+    additions = additions_of(add)
+    scene = opened(os.fspath(logdir), view, Given.parse(given))
     ranking = ranked(
-        found,
-        select(found, where, group_by, group_seeds=group_seeds),
-        now,
+        with_flags(scene, where=where, group_by=group_by, group_seeds=group_seeds),
         metric=metric,
         split=split,
         best=best,
@@ -86,7 +84,12 @@ def best(
     choices = ranking.question.choices
     asked = [choices.axis, *(choices.until or ())[:1], *["tokens"] * ("tokens" in additions)]
     axes = [] if "estimated" in additions else list(map(str, asked))
-    for warning in (*notices(found), *unfit(ranking), *caveats(ranking), *estimates(ranking, axes)):
+    for warning in (
+        *notices(scene.found),
+        *unfit(ranking),
+        *caveats(ranking),
+        *estimates(ranking, axes),
+    ):
         warnings.warn(warning, stacklevel=2)
     return arrays_of(ranking, additions)
 
@@ -98,9 +101,7 @@ def additions_of(names: str | Iterable[str]) -> list[str]:
 
 
 def ranked(
-    found: Trainings,
-    chosen: Selection,
-    now: float,
+    scene: Scene,
     *,
     metric: str | None = None,
     split: str | None = None,
@@ -112,34 +113,33 @@ def ranked(
     until: Until | None = None,
     axis: str | None = None,
 ) -> Ranking:
-    """Return the ranking, or raise a ValueError that lists what could have been chosen."""
-    trainings = chosen.trainings
-    if not trainings:
-        raise ValueError("no event file in the logdir holds any values")
-    check_target(target)
+    """Return the scene's ranking as the flags change it. A ValueError lists what they may be."""
+    found, chosen, trainings, now = scene.found, scene.selection, scene.shown, scene.now
+    view = scene.view if target is None else replace(scene.view, target=target)
     scores = Scores(trainings, metrics_of(found))
     if metric is not None:
         metric, split = _metric(only(found, trainings), metric, split, scores)
+        view = view.ranking_by(metric, target)
     groups = chosen.groups
     if baseline is not None:
         baseline, groups = _baseline(baseline, chosen)
     for name in each(show or ()):
         if scores.named(name) is None:
             one_of("what is shown", name, list(scores.offered()))
-    choices = Choices(
-        metric=metric,
-        split=split and split_key(split),
-        lower_is_better=one_of("best", best, ("lower", "higher")) == "lower" if best else None,
-        select_on=select_on and split_key(select_on),
-        show=None if show is None else each(show),
-        baseline=baseline,
-        target=target,
-        until=None if until is None else _budget(until, trainings),
-        axis=chosen_axis(trainings, axis),
-    )
+    flags: dict[str, Any] = {
+        "split": split and split_key(split),
+        "lower_is_better": one_of("best", best, ("lower", "higher")) == "lower" if best else None,
+        "select_on": select_on and split_key(select_on),
+        "show": None if show is None else each(show),
+        "baseline": baseline,
+        "until": None if until is None else _budget(until, trainings),
+    }
+    flags = {name: value for name, value in flags.items() if value is not None}
+    choices = Choices.of(view, scene.axis if axis is None else chosen_axis(trainings, axis))
+    choices = replace(choices, **flags)
     if (ranking := rank(found, trainings, groups, choices, now)) is None:
         raise ValueError("trainings cannot be ranked by a histogram")
-    spelled = replace(choices, **_splits(ranking, scores))
+    spelled = replace(choices, **_splits(ranking, scores, flags))
     return (
         ranking if spelled == choices else rank(found, trainings, groups, spelled, now) or ranking
     )
@@ -158,9 +158,9 @@ def _metric(
     return metric.name, split
 
 
-def _splits(ranking: Ranking, scores: Scores) -> dict[str, Any]:
+def _splits(ranking: Ranking, scores: Scores, flags: Mapping[str, Any]) -> dict[str, Any]:
     """Return the chosen splits as the logs spell them. A ranking would pass over unknown ones."""
-    question, choices = ranking.question, ranking.question.choices
+    question = ranking.question
     anywhere = [split for metric in scores.results for split in scores.splits(metric)]
     checks = {
         "split": (f"the split of {question.ranked.metric}", question.splits),
@@ -168,7 +168,7 @@ def _splits(ranking: Ranking, scores: Scores) -> dict[str, Any]:
     }
     spelled = {}
     for choice, (what, splits) in checks.items():
-        if name := getattr(choices, choice):
+        if name := flags.get(choice):
             known = {split_key(split): split for split in splits}
             spelled[choice] = known[one_of(what, name, known)]
     return spelled

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Mapping, Sequence
 
 from tb_epochs_plugin.model.catalog import Trainings
 from tb_epochs_plugin.model.timeline import AXES, Axis
 from tb_epochs_plugin.model.training import Training
 from tb_epochs_plugin.views.metrics import Metric, metrics_of
-from tb_epochs_plugin.views.selection import Selection
+from tb_epochs_plugin.views.scene.grouping import Selection
+from tb_epochs_plugin.views.scene.stage import chart_name, usual_axis
 from tb_epochs_plugin.views.summary import missing
 
 Names = str | Sequence[str]
@@ -35,16 +35,6 @@ def check_range(what: str, ends: tuple[float, float] | None, *, log: bool) -> No
         raise ValueError(f"{what} must be two {'positive ' * log}numbers, the lower first")
 
 
-def check_smoothing(width: float) -> None:
-    if not 0 <= width < math.inf:
-        raise ValueError("the smoothing must be a width of 0 or more")
-
-
-def check_target(value: float | None) -> None:
-    if not math.isfinite(value or 0):
-        raise ValueError("the target must be a finite number")
-
-
 def narrowed(selection: Selection, names: Names, groups: Mapping[str, Names]) -> Selection:
     """Return `selection` with further `groups`; with `names`, only those beside the groups."""
     by_name = {training.name: training for training in selection.trainings}
@@ -67,11 +57,6 @@ def narrowed(selection: Selection, names: Names, groups: Mapping[str, Names]) ->
     return Selection(list(kept), {group: ones for group, ones in left.items() if ones} | own)
 
 
-def only(found: Trainings, trainings: Iterable[Training]) -> Trainings:
-    """Return the logdir as if it held just `trainings`."""
-    return replace(found, by_name={training.name: training for training in trainings})
-
-
 def chosen_metrics(found: Trainings, names: Names) -> dict[str, Metric]:
     """Return the metrics by the names of their charts; without `names`, the first."""
     metrics = {chart_name(metric): metric for metric in metrics_of(found)}
@@ -86,12 +71,6 @@ def chosen_metrics(found: Trainings, names: Names) -> dict[str, Metric]:
     return {name: metrics[name] for name in known}
 
 
-def chart_name(metric: Metric) -> str:
-    """Return the title that the tab gives it: a scalar and a histogram may share a name."""
-    plain = not metric.histogram or metric.name.endswith("/histogram")
-    return metric.name if plain else f"{metric.name} (histogram)"
-
-
 def chosen_axis(trainings: Sequence[Training], axis: str | None) -> Axis:
     """Return `axis` if any training has it; by default the one that the tab opens on."""
 
@@ -99,12 +78,7 @@ def chosen_axis(trainings: Sequence[Training], axis: str | None) -> Axis:
         return any(training.timeline.ramp(axis) for training in trainings)
 
     if axis is None:
-        ends = [
-            (t.position(t.span[1], "epoch"), t.position(t.span[1], "tokens")) for t in trainings
-        ]
-        if all(tokens and (epoch or 0) < 1 for epoch, tokens in ends):
-            return "tokens"
-        return "epoch" if is_known("epoch") else "step"
+        return usual_axis(trainings)
     if not is_known(axis):
         more = (name for training in trainings for name in training.timeline.more_axes)
         axis = one_of("the axis", axis, dict.fromkeys([*AXES, *more]))

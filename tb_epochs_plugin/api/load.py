@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+import time
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from tb_epochs_plugin.api.progress import progress_bar
@@ -45,11 +46,19 @@ def load(
 
 def read(logdir: str, given: Given) -> Trainings:
     """Return the trainings of `logdir`. A long load shows its progress on a terminal."""
+    return read_roots({"": logdir}, given, {})[0]
+
+
+def read_roots(
+    roots: Mapping[str, str], given: Given, entered: Mapping[str, Given]
+) -> tuple[Trainings, float]:
+    """Return the trainings with a view's corrections, and the time at which reading began."""
+    now = time.time()
     with progress_bar() as progress:
-        snapshot = Reader({"": logdir}).refresh(progress)
-        if snapshot.missing:
-            raise FileNotFoundError(f"{printable(logdir)} does not exist")
-        return Catalog(given).trainings(snapshot)
+        snapshot = Reader(roots).refresh(progress)
+        if len(snapshot.missing) == len(roots):
+            raise FileNotFoundError(f"{printable(','.join(roots.values()))} does not exist")
+        return Catalog(given).trainings(snapshot, entered), now
 
 
 def notices(trainings: Trainings) -> Iterator[str]:

@@ -7,12 +7,13 @@ import time
 import warnings
 from typing import Any
 
-from tb_epochs_plugin.api.choices import Names, only
+from tb_epochs_plugin.api.choices import Names
 from tb_epochs_plugin.api.load import notices, read
 from tb_epochs_plugin.conventions.labels import Array
 from tb_epochs_plugin.model.catalog import Trainings
 from tb_epochs_plugin.settings.given import Given
 from tb_epochs_plugin.views.metrics import metrics_of
+from tb_epochs_plugin.views.scene.stage import only
 from tb_epochs_plugin.views.selection import Where, select
 from tb_epochs_plugin.views.status import Job, columns, jobs_of
 

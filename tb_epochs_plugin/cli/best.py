@@ -6,24 +6,24 @@ import argparse
 import io
 import shutil
 import sys
-import time
 from collections.abc import Iterator
 
 from tb_epochs_plugin.api.best import additions_of, caveats, estimates, ranked, unfit
-from tb_epochs_plugin.api.load import notices, read
+from tb_epochs_plugin.api.load import notices
+from tb_epochs_plugin.api.view import opened, with_flags
 from tb_epochs_plugin.cli.best_text import ranking_text
-from tb_epochs_plugin.cli.logdir import add_logdir, settings_of, warn
-from tb_epochs_plugin.cli.selection import add_selection
+from tb_epochs_plugin.cli.logdir import add_logdir, settings_of, warn, warnings_shown
+from tb_epochs_plugin.cli.selection import add_selection, add_view
 from tb_epochs_plugin.views.printable import printable
 from tb_epochs_plugin.views.ranking.arrays import ADDITIONS, arrays_of, as_csv, axes_of
 from tb_epochs_plugin.views.ranking.paper import paper_table
-from tb_epochs_plugin.views.selection import select
 
 HELP = "which settings won, whether that is more than noise, and the table for a paper"
 _CHOICES = ("metric", "split", "best", "select_on", "show", "baseline", "target", "until", "axis")
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
+    add_view(parser)
     parser.add_argument("--metric", help="to rank by; default: what such a project is judged by")
     parser.add_argument("--split", help="to rank on; default: the first held-out one")
     parser.add_argument("--best", choices=("lower", "higher"), help="default: as the metric tells")
@@ -61,14 +61,17 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(flags: argparse.Namespace) -> None:
-    additions, now = additions_of(flags.add), time.time()
+    additions = additions_of(flags.add)
     if additions and not flags.csv:
         raise ValueError("--add gives more columns to --csv")
-    found = read(flags.logdir, settings_of(flags))
-    for notice in notices(found):
+    with warnings_shown():
+        scene = opened(flags.logdir, flags.view, settings_of(flags))
+    for notice in notices(scene.found):
         warn(notice)
-    chosen = select(found, flags.where, flags.group_by, group_seeds=flags.group_seeds)
-    ranking = ranked(found, chosen, now, **{name: getattr(flags, name) for name in _CHOICES})
+    scene = with_flags(
+        scene, where=flags.where, group_by=flags.group_by, group_seeds=flags.group_seeds
+    )
+    ranking = ranked(scene, **{name: getattr(flags, name) for name in _CHOICES})
     warnings = list(caveats(ranking))
     if flags.csv:
         _write_csv(as_csv(arrays_of(ranking, additions)))
@@ -77,7 +80,7 @@ def run(flags: argparse.Namespace) -> None:
     elif flags.format == "text":
         print(ranking_text(ranking, shutil.get_terminal_size().columns))
     else:
-        print(paper_table(ranking, flags.format, {}))
+        print(paper_table(ranking, flags.format, dict(scene.view.renamed)))
         warnings += unfit(ranking)
     sys.stdout.flush()
     for warning in warnings:

@@ -3,27 +3,25 @@
 from __future__ import annotations
 
 import argparse
-import warnings
 
 from tb_epochs_plugin.api.plot import COLUMN, plot
-from tb_epochs_plugin.cli.choices import add_choices
-from tb_epochs_plugin.cli.logdir import add_logdir, settings_of, warn
+from tb_epochs_plugin.cli.choices import CHOICES, add_choices
+from tb_epochs_plugin.cli.logdir import add_logdir, settings_of, warnings_shown
 
 HELP = "charts as a PDF, SVG or PNG, fit for a paper"
 _AS_THEY_ARE = (
-    *("metric", "axis", "where", "group_by", "training", "split", "per", "abandoned", "smoothing"),
-    *("band", "target", "log_x", "log_y", "x_range", "y_range", "width", "height"),
-    "group_seeds",
+    *("view", "metric", "split", "per", "abandoned", "log_x", "log_y", "x_range", "y_range"),
+    *("width", "height", *CHOICES),
 )
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help=".pdf, .svg or .png")
-    add_choices(parser, "a chart for this metric; default: the first")
+    add_choices(parser, "a chart for this metric; default: the view's pinned ones, or the first")
 
     what = parser.add_argument_group("what to draw")
     what.add_argument("--split", action="append", default=[], help="only this split")
-    what.add_argument("--per", choices=("both", "epoch", "batch"), default="both")
+    what.add_argument("--per", choices=("both", "epoch", "batch"), help="default: both")
     what.add_argument("--abandoned", action="store_true", help="add what restarts left behind")
     what.add_argument(
         "--group",
@@ -54,8 +52,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(flags: argparse.Namespace) -> None:
-    with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_: warn(str(message))
+    with warnings_shown():
         plot(
             flags.logdir,
             flags.output,

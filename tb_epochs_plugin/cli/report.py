@@ -3,22 +3,16 @@
 from __future__ import annotations
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
-from tb_epochs_plugin.api.choices import (
-    check_smoothing,
-    check_target,
-    chosen_axis,
-    chosen_metrics,
-    narrowed,
-    only,
-)
-from tb_epochs_plugin.cli.choices import add_choices
-from tb_epochs_plugin.cli.logdir import add_logdir, trainings_of
-from tb_epochs_plugin.report.contents import Contents, title_of
+from tb_epochs_plugin.api.choices import chosen_metrics
+from tb_epochs_plugin.api.load import notices
+from tb_epochs_plugin.api.view import opened, with_flags
+from tb_epochs_plugin.cli.choices import CHOICES, add_choices
+from tb_epochs_plugin.cli.logdir import add_logdir, settings_of, warn, warnings_shown
+from tb_epochs_plugin.report.contents import Contents
 from tb_epochs_plugin.report.page import page
-from tb_epochs_plugin.views.metrics import metrics_of
-from tb_epochs_plugin.views.selection import select
 
 HELP = "the tab as one HTML file, which opens offline"
 
@@ -30,21 +24,12 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(flags: argparse.Namespace) -> None:
-    check_smoothing(flags.smoothing)
-    check_target(flags.target)
-    found = trainings_of(flags)
-    selected = select(found, flags.where, flags.group_by, group_seeds=flags.group_seeds)
-    shown = narrowed(selected, flags.training, {})
-    found = only(found, shown.trainings)
-    metrics = list(chosen_metrics(found, flags.metric).values())
-    contents = Contents(
-        title_of(flags.logdir),
-        found,
-        metrics if flags.metric else metrics_of(found),
-        chosen_axis(shown.trainings, flags.axis),
-        shown.groups,
-        flags.band,
-        flags.smoothing,
-        target=flags.target,
-    )
-    flags.output.write_bytes(page(contents).encode())
+    with warnings_shown():
+        scene = opened(flags.logdir, flags.view, settings_of(flags))
+    for notice in notices(scene.found):
+        warn(notice)
+    scene = with_flags(scene, **{name: getattr(flags, name) for name in CHOICES})
+    charts = list(chosen_metrics(scene.shown_logdir, flags.metric).values()) if flags.metric else []
+    if first := next((one.name for one in charts if not one.histogram), None):
+        scene = replace(scene, view=scene.view.ranking_by(first, flags.target))
+    flags.output.write_bytes(page(Contents(scene.folder, scene, charts)).encode())

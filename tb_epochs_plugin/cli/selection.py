@@ -5,13 +5,18 @@ from __future__ import annotations
 import argparse
 
 
+def add_view(parser: argparse.ArgumentParser) -> None:
+    text = "start from what the tab shows at this URL, in quotes; other flags change it"
+    parser.add_argument("--view", metavar="URL", help=text)
+
+
 def add_selection(parser: argparse.ArgumentParser, *, groups: bool = True) -> None:
     """Add `where`, and with `groups` also `group_by` and `group_seeds`, as `select` takes them."""
     parser.add_argument(
         "--where",
         metavar="KEY=VALUE",
         action="append",
-        help="only trainings with this hyperparameter; a key that is repeated takes either value",
+        help="such as lr=0.01, 'lr<=0.05' or state=diverged; a repeated KEY= takes either value",
     )
     if groups:
         either = parser.add_mutually_exclusive_group()

@@ -1,79 +1,83 @@
-"""What a reader must be told of a figure's charts."""
+"""What a reader must be told of a figure's lines. frontend/src/chart/notes.ts is its twin."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 from tb_epochs_plugin.model.timeline import Axis
-from tb_epochs_plugin.views.chart import Line, View
+from tb_epochs_plugin.plotting.traces import Trace
+from tb_epochs_plugin.views.digits import duration, listed
 
-_MOST_NAMES = 4
-_UNITS = (("days", 86400), ("hours", 3600), ("minutes", 60), ("seconds", 1))
-
-
-def time_unit(seconds: float) -> tuple[str, int]:
-    """Return the name and length of the largest unit that `seconds` holds a few of."""
-    return next((unit for unit in _UNITS if seconds >= 3 * unit[1]), _UNITS[-1])
+_POWERS = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "K"))
 
 
-def caption(
-    view: View, lines: Sequence[Line], unplaced: Iterable[str], title: Callable[[str], str]
-) -> Iterator[str]:
-    """Yield each sentence that applies to `lines`. `title` gives a training's name as shown."""
+@dataclass(frozen=True)
+class Facts:
+    """All that a caption needs beside the lines."""
 
-    def listed(names: Iterable[str]) -> str:
-        shown = list(dict.fromkeys(map(title, names)))
-        if len(shown) > _MOST_NAMES:
-            shown[_MOST_NAMES - 1 :] = [f"{len(shown) - _MOST_NAMES + 1} more"]
-        return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+    axis: Axis
+    smoothing: float
+    band: str
+    unplaced: Sequence[str]
+    title_of: Callable[[str], str]
+    assumed_in: Callable[[str], Sequence[str]]  # a line's trainings whose epochs are assumed
 
-    drawn = dict.fromkeys(line["training"] for line in lines)
 
-    def which(names: Iterable[str]) -> str:
-        return "" if set(names) == set(drawn) else f" for {listed(names)}"
+def caption(traces: Sequence[Trace], facts: Facts) -> Iterator[str]:
+    """Yield each sentence that applies."""
+    axis, lines = facts.axis, [trace.line for trace in traces]
 
-    if view.smoothing:
-        yield f"Smoothed by a centred mean over {_amount(view.smoothing, view.axis)}."
-    if groups := [line["group"] for line in lines if line["group"]]:
-        # Members' first batches lie at different places, which says nothing of the group.
-        counted = [
-            one["group"] for one in lines if one["group"] and one["per"] == "epoch"
-        ] or groups
-        least = min(int(group["members"].min()) for group in counted)
-        most = max(int(group["members"].max()) for group in counted)
-        size = most if least == most else f"{least} to {most}"
-        subject = "Lines" if len(groups) == len(lines) else "Lines with a band"
-        band = (
-            "span the lowest to the highest"
-            if view.band == "range"
-            else "are ± one standard deviation"
-        )
-        yield f"{subject} are means of {size} trainings; bands {band}."
+    def titles(names: Iterable[str]) -> str:
+        return listed([facts.title_of(name) for name in dict.fromkeys(names)])
+
+    if facts.smoothing:
+        yield f"Smoothed by a centred mean over {span(axis, facts.smoothing)}."
+    yield from _bands(traces, facts.band)
     if diverged := [mark["member"] for line in lines for mark in line["marks"] if mark["member"]]:
-        yield f"Left out of the mean where NaN or Inf: {listed(diverged)}."
+        yield f"Left out of the mean where NaN or Inf: {titles(diverged)}."
     if any(line["percentiles"] is not None for line in lines):
-        yield "A histogram's line is its median; its bands are percentiles, out to the extremes."
-    members = {training.name: [training] for training in view.trainings} | dict(view.groups)
-    doubted = [n for n in drawn if any(t.timeline.source == "assumed" for t in members[n])]
-    if assumed := doubted if view.axis == "epoch" else []:
-        yield f"Epochs are assumed{which(assumed)}."
-    others = (line for line in lines if line["training"] not in assumed)
-    if estimated := [line["training"] for line in others if _is_estimate(line, view.axis)]:
-        yield f"Positions on this axis are estimated{which(estimated)}."
-    if unplaced := list(unplaced):
-        yield f"Not on this axis: {listed(unplaced)}."
+        yield "The line is the median; bands are percentiles, from minimum to maximum."
+    faint = {trace.line["per"] for trace in traces if trace.faint}
+    if facts.smoothing or "batch" in faint:
+        yield f"Faint lines are {'the values before smoothing' if facts.smoothing else 'batches'}."
+    if "epoch" in faint:
+        yield "Large dots on a line of batches are its epoch values."
+    if any(line["abandoned"] for line in lines):
+        yield "Dotted lines were abandoned at a restart."
+    assumed_in = facts.assumed_in if axis == "epoch" else lambda _: ()
+    if assumed := [name for line in lines for name in assumed_in(line["training"])]:
+        yield f"Epochs are assumed for {titles(assumed)}."
+    estimated = [
+        trace.line["training"]
+        for trace in traces
+        if axis in trace.line["estimated"] and not trace.faint
+        # Where in its epoch a batch stands is often an estimate, and of no concern to a reader.
+        if axis != "epoch" or trace.line["per"] == "epoch"
+    ]
+    if estimated := [name for name in estimated if not assumed_in(name)]:
+        yield f"Positions on this axis are estimated for {titles(estimated)}."
+    if facts.unplaced:
+        yield f"Not on this axis: {titles(facts.unplaced)}."
 
 
-def _is_estimate(line: Line, axis: Axis) -> bool:
-    """Where in its epoch a batch stands is often an estimate, and of no concern to a reader."""
-    return axis in line["estimated"] and (axis != "epoch" or line["per"] == "epoch")
+def _bands(traces: Sequence[Trace], band: str) -> Iterator[str]:
+    groups = [trace.line for trace in traces if trace.line["group"]]
+    # Members' first batches lie at different places, which says nothing of the group.
+    counted = [line for line in groups if line["per"] == "epoch"] or groups
+    if sizes := {int(size) for line in counted for size in line["group"]["members"]}:
+        amount = " to ".join(f"{size:,}" for size in sorted({min(sizes), max(sizes)}))
+        members = f"{amount} training{'s' * (max(sizes) > 1)}"
+        subject = "Lines" if len(groups) == len(traces) else "Lines with a band"
+        spread = "span the lowest to the highest" * (band == "range")
+        yield f"{subject} are means of {members}; bands {spread or 'are ± one standard deviation'}."
 
 
-def _amount(width: float, axis: Axis) -> str:
-    unit = {"epoch": "epochs", "step": "steps"}.get(axis, axis)
+def span(axis: Axis, length: float) -> str:
+    """Return a length on an axis, such as `0.5 epochs`."""
     if axis == "time":
-        unit, length = time_unit(width)
-        width /= length
-    if width == 1 and unit in ("epochs", "steps", "seconds"):
-        unit = unit[:-1]
-    return f"{width:,.12g} {unit}" if axis != "time" else f"{width:.3g} {unit}"
+        return duration(length)
+    if axis in ("epoch", "step"):
+        return f"{length:,.12g} {axis}{'s' * (length != 1)}"
+    size, letter = next((power for power in _POWERS if length >= power[0]), (1, ""))
+    return f"{float(f'{length / size:.4g}'):,.12g}{letter} {axis}"

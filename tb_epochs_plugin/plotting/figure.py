@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import math
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from matplotlib import rc_context
@@ -13,11 +13,11 @@ from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from tb_epochs_plugin.plotting.caption import caption
-from tb_epochs_plugin.plotting.panel import Panel
-from tb_epochs_plugin.plotting.style import INK, Style
-from tb_epochs_plugin.views.chart import Line, View
+from tb_epochs_plugin.plotting.caption import Facts, caption
+from tb_epochs_plugin.plotting.panel import INK, Panel, dashes_of
 from tb_epochs_plugin.views.printable import printable
+from tb_epochs_plugin.views.scene.stage import MOST_LINES, Scene
+from tb_epochs_plugin.views.splits import split_order
 
 _LEAST_CHART = 2.2  # inches; a wider figure has charts side by side
 _LOOK: Any = {
@@ -47,29 +47,22 @@ class Sheet(Figure):
         return picture.getvalue()
 
 
-def figure_of(
-    charts: Mapping[str, tuple[View, dict[str, Any]]],
-    style: Style,
-    width: float,
-    height: float | None,
-) -> Figure:
-    """Return the figure of each metric's view and chart. Sizes are in inches."""
-    columns = max(min(len(charts), int(width / _LEAST_CHART)), 1)
-    rows = math.ceil(len(charts) / columns)
-    lines = [line for _, chart in charts.values() for line in chart["lines"]]
-    unplaced = [name for _, chart in charts.values() for name in chart["unplaced"]]
+def figure_of(scene: Scene, panels: Sequence[Panel], width: float, height: float | None) -> Figure:
+    """Return the figure of some of the scene's charts. Sizes are in inches."""
+    columns = max(min(len(panels), int(width / _LEAST_CHART)), 1)
+    rows = math.ceil(len(panels) / columns)
     with rc_context(_LOOK):
         sheet, marks = Sheet(figsize=(width, width), layout="constrained"), []
-        for place, (metric, (view, chart)) in enumerate(charts.items(), 1):
+        for place, panel in enumerate(panels, 1):
             axes = sheet.add_subplot(rows, columns, place)
             axes.tick_params(which="both", width=0.5, labelsize=7)
             axes.tick_params(length=2.5)
             axes.tick_params(which="minor", length=1.2)
             axes.grid(color="#e6e6e6", linewidth=0.4)
             axes.set_axisbelow(True)
-            marks += Panel(axes, metric, view, chart["lines"], style).draw()
-        around: list[Artist] = [_legend(sheet, lines, style)]
-        if notes := dict.fromkeys([*caption(view, lines, unplaced, style.title), *marks]):
+            marks += panel.draw(axes)
+        around: list[Artist] = [_legend(sheet, scene, panels)]
+        if notes := dict.fromkeys([*_caption(scene, panels), *marks]):
             look = {"x": 0.01, "ha": "left", "size": 6.5, "color": "#555555", "wrap": True}
             around.append(sheet.supxlabel(" ".join(notes), parse_math=False, **look))
         if height is None:
@@ -79,17 +72,34 @@ def figure_of(
     return sheet
 
 
-def _legend(sheet: Figure, lines: Sequence[Line], style: Style) -> Artist:
+def _caption(scene: Scene, panels: Sequence[Panel]) -> Iterator[str]:
+    def assumed_in(line: str) -> list[str]:
+        members = scene.drawn.groups.get(line) or [scene.found.by_name[line]]
+        return [one.name for one in members if one.timeline.source == "assumed"]
+
+    facts = Facts(
+        axis=scene.axis,
+        smoothing=scene.view.smoothing,
+        band=scene.view.band,
+        unplaced=[name for panel in panels for name in panel.unplaced],
+        title_of=lambda name: printable(scene.looks[name].title),
+        assumed_in=assumed_in,
+    )
+    yield from caption([trace for panel in panels for trace in panel.traces], facts)
+    if len(scene.lines) > MOST_LINES:
+        some, every = len(scene.drawn.trainings), len(scene.shown)
+        yield f"Only the best {some:,} of {every:,} trainings are drawn."
+
+
+def _legend(sheet: Figure, scene: Scene, panels: Sequence[Panel]) -> Artist:
     """The colour of each training, and the line style of each split, in as few rows as fit."""
+    lines = [trace.line for panel in panels for trace in panel.traces]
     drawn, width = {line["training"] for line in lines}, sheet.get_figwidth()
-    colours = [
-        _key(style.title(name), width, color=style.colour(name), lw=2)
-        for name in style.titles
-        if name in drawn
-    ]
+    looks = [scene.looks[name] for name in scene.lines if name in drawn]
+    colours = [_key(look.title, width, color=look.colours[0], lw=2) for look in looks]
     dashes = [
-        _key(printable(split), width, color=INK, lw=1, dashes=style.dashes(split))
-        for split in style.splits
+        _key(split, width, color=INK, lw=1, dashes=dashes_of(scene, split))
+        for split in split_order(line["split"] for line in lines)
     ]
     for keys, columns in _arrangements(colours, dashes):
         legend = sheet.legend(
@@ -113,7 +123,7 @@ def _legend(sheet: Figure, lines: Sequence[Line], style: Style) -> Artist:
 
 
 def _key(text: str, inches: float, **look: Any) -> Line2D:
-    return Line2D([], [], label=textwrap.fill(text, int(15 * (inches - 0.4))), **look)
+    return Line2D([], [], label=textwrap.fill(printable(text), int(15 * (inches - 0.4))), **look)
 
 
 def _arrangements(*kinds: list[Line2D]) -> Iterator[tuple[list[Line2D], int]]:

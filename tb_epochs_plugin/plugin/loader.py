@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from tb_epochs_plugin.plugin.routes import Routes
     from tb_epochs_plugin.plugin.watcher import Watcher
 
-ROUTES = ("index.js", "status", "overview", "chart", "best", "why", "csv", "report")
+ROUTES = ("index.js", "status", "overview", "scene", "chart", "best", "why", "csv", "report")
 _PREFIX = "epochs_"
 _SEARCH_SECONDS = 2.0  # that TensorBoard's page waits; a longer search answers at its next reload
 
@@ -46,8 +46,8 @@ class EpochsPlugin(base_plugin.TBPlugin):  # type: ignore[misc]
         return self._has_tables
 
     def _look_for_tables(self) -> None:
-        from tb_epochs_plugin.plugin.watcher import roots_of
         from tb_epochs_plugin.reading.logdir import Reader
+        from tb_epochs_plugin.reading.roots import roots_of
 
         roots = roots_of(self._context.logdir, self._context.flags.logdir_spec)
         self._has_tables = Reader(roots).finds_tables()
@@ -66,7 +66,8 @@ class EpochsPlugin(base_plugin.TBPlugin):  # type: ignore[misc]
         with self._lock:
             if self._routes is None:
                 from tb_epochs_plugin.plugin.routes import Routes
-                from tb_epochs_plugin.plugin.watcher import Watcher, roots_of
+                from tb_epochs_plugin.plugin.watcher import Watcher
+                from tb_epochs_plugin.reading.roots import roots_of
 
                 flags = self._context.flags
                 roots = roots_of(self._context.logdir, flags.logdir_spec)

@@ -10,20 +10,17 @@ import msgspec
 import orjson
 from msgspec import Meta, Struct
 
-from tb_epochs_plugin.api.choices import chart_name, only
 from tb_epochs_plugin.model.catalog import Trainings
 from tb_epochs_plugin.model.timeline import AXES, Axis
 from tb_epochs_plugin.model.training import Training
-from tb_epochs_plugin.report.contents import Contents
-from tb_epochs_plugin.settings.given import Given
-from tb_epochs_plugin.views.chart import View
+from tb_epochs_plugin.settings.entered import Entered, entered_in
+from tb_epochs_plugin.views.chart import ChartView
 from tb_epochs_plugin.views.decimation import Window
 from tb_epochs_plugin.views.groups import Band
-from tb_epochs_plugin.views.metrics import metrics_of
 from tb_epochs_plugin.views.ranking.question import Choices
+from tb_epochs_plugin.views.scene.stage import MOST_LINES
 
 MOST_BYTES = 4 << 20
-MOST_LINES = 100  # trainings, and groups, in one chart
 MOST_PIXELS = 4000
 Number = Annotated[float, Meta(ge=-1e30, le=1e30)]
 Width = Annotated[float, Meta(ge=0, le=1e30)]
@@ -38,15 +35,13 @@ class Query(Struct, kw_only=True):
 
     given: dict[str, Any] = {}
 
-    def settings(self) -> tuple[dict[str, Given], dict[str, str]]:
+    def settings(self) -> tuple[dict[str, Entered], dict[str, str]]:
         """Return what was given by training, and why the other entries are ignored."""
-        settings, errors = {}, {}
-        for name, entry in self.given.items():
-            try:
-                settings[name] = Given.parse(entry)
-            except ValueError as error:
-                errors[name] = str(error)
-        return settings, errors
+        return entered_in(self.given.items())
+
+
+class ViewQuery(Query, kw_only=True):
+    view: dict[str, Any] = {}
 
 
 class WhyQuery(Query, kw_only=True):
@@ -104,11 +99,11 @@ class ChartQuery(TrainingsQuery, kw_only=True):
         if self.smoothing is True:
             raise ValueError("smoothing must be a width, or false for none")
 
-    def view(self, found: Trainings, *, limited: bool = True) -> View:
+    def view(self, found: Trainings, *, limited: bool = True) -> ChartView:
         trainings, groups = self.chosen(found), self.grouped(found)
         if limited and max(len(trainings), len(groups)) > MOST_LINES:
             raise Refusal(f"a chart takes at most {MOST_LINES} trainings and {MOST_LINES} groups")
-        return View(
+        return ChartView(
             metric=(self.metric.casefold(), self.histogram),
             axis=_known_axis(self.axis, found),
             window=Window(int(self.pixels), self.range, self.log_x),
@@ -124,47 +119,7 @@ class ChartQuery(TrainingsQuery, kw_only=True):
 
 class CsvQuery(ChartQuery, kw_only=True):
     drawn: bool = False
-
-
-class ReportQuery(Query, kw_only=True):
-    trainings: list[str]
-    groups: dict[str, list[str]] = {}
-    charts: list[str] | None = None
-    axis: Axis = "epoch"
-    band: Band = "deviation"
-    smoothing: Width = 0
-    range: tuple[Number, Number] | None = None
-    log_x: bool = False
-    ranked_by: str | None = None
-    target: Number | None = None
-    until: tuple[Axis, Number] | None = None
-    view: list[tuple[str, str]] = []
-
-    def __post_init__(self) -> None:
-        _check_range(self.range)
-
-    def contents(self, title: str, found: Trainings) -> Contents:
-        found = only(found, (one for one in _known(self.trainings, found) if not one.empty))
-        groups = {group: _known(names, found) for group, names in self.groups.items()}
-        wanted = set(self.charts or ())
-        metrics = [m for m in metrics_of(found) if self.charts is None or chart_name(m) in wanted]
-        if not metrics:
-            raise Refusal("a report needs at least one training and one of its charts")
-        return Contents(
-            title=title,
-            found=found,
-            metrics=metrics,
-            axis=self.axis,
-            groups={group: members for group, members in groups.items() if members},
-            band=self.band,
-            smoothing=self.smoothing,
-            zoom=self.range,
-            log_x=self.log_x,
-            ranked_by=self.ranked_by,
-            target=self.target,
-            until=self.until,
-            view=self.view,
-        )
+    looks: list[tuple[str, str, str]] = []  # each line's name, its title and its colour
 
 
 _Kind = TypeVar("_Kind", bound=Query)

@@ -11,6 +11,7 @@ from tensorboard.backend import http_util
 from werkzeug import Request, Response
 
 from tb_epochs_plugin.model.catalog import Trainings
+from tb_epochs_plugin.plugin.arguments import arguments_of
 from tb_epochs_plugin.plugin.queries import (
     MOST_BYTES,
     BestQuery,
@@ -18,21 +19,25 @@ from tb_epochs_plugin.plugin.queries import (
     CsvQuery,
     Query,
     Refusal,
-    ReportQuery,
+    ViewQuery,
     WhyQuery,
     parse,
 )
 from tb_epochs_plugin.plugin.turns import Turns
-from tb_epochs_plugin.plugin.watcher import State, Watcher, path_of
-from tb_epochs_plugin.report.contents import title_of
+from tb_epochs_plugin.plugin.watcher import State, Watcher
+from tb_epochs_plugin.reading.roots import folder_of, name_of, path_of
+from tb_epochs_plugin.reading.snapshot import GIVEN_FILE
+from tb_epochs_plugin.report.contents import Contents
 from tb_epochs_plugin.report.page import TooLarge, page
+from tb_epochs_plugin.settings.link import view_of
 from tb_epochs_plugin.views.chart import chart
 from tb_epochs_plugin.views.chart_table import chart_csv
 from tb_epochs_plugin.views.metrics import metrics_of
 from tb_epochs_plugin.views.overview import overview
 from tb_epochs_plugin.views.ranking.ranking import rank
 from tb_epochs_plugin.views.ranking.reply import copies, reply
-from tb_epochs_plugin.views.why import why
+from tb_epochs_plugin.views.scene.stage import Scene
+from tb_epochs_plugin.views.why import corrections_of, why
 
 _Kind = TypeVar("_Kind", bound=Query)
 
@@ -78,56 +83,59 @@ class Routes:
         if route == "csv":
             return self._csv(*asked(CsvQuery))
         if route == "report":
-            return self._report(*asked(ReportQuery))
+            return self._report(self._scene(*asked(ViewQuery), state))
         answers: dict[str, Callable[[], object]] = {
             "overview": lambda: self._overview(*asked(Query), state),
+            "scene": lambda: self._scene(*asked(ViewQuery), state).told(),
             "chart": lambda: _chart(*asked(ChartQuery)),
             "best": lambda: _best(*asked(BestQuery), state.read_at),
-            "why": lambda: _why(*asked(WhyQuery)),
+            "why": lambda: self._why(*asked(WhyQuery), state),
         }
         return _json(request, answers[route]())
 
     def _csv(self, query: CsvQuery, found: Trainings) -> Response:
         view = query.view(found, limited=False)
         metric = found.spelling.get(view.metric[0], view.metric[0])
-        pieces = chart_csv(view, metric, drawn=query.drawn)
+        pieces = chart_csv(view, metric, query.looks if query.drawn else None)
         return _download(self._turns.in_between(pieces), "text/csv")
 
-    def _report(self, query: ReportQuery, found: Trainings) -> Response:
-        title = ", ".join(map(title_of, self._watcher.roots.values()))
+    def _scene(self, query: ViewQuery, found: Trainings, state: State) -> Scene:
+        folder = folder_of(self._watcher.roots)
+        return Scene(found, view_of(query.view), folder, state.read_at, state.loading is None)
+
+    def _report(self, scene: Scene) -> Response:
+        contents = Contents(", ".join(map(name_of, self._watcher.roots.values())), scene)
+        if not contents.metrics:
+            raise Refusal("a report needs at least one training and one of its charts")
         try:
-            return _download([page(query.contents(title, found))], "text/html")
+            return _download([page(contents)], "text/html")
         except TooLarge as error:
             raise Refusal(str(error)) from error
 
     def _overview(self, query: Query, found: Trainings, state: State) -> dict[str, Any]:
-        roots, (_, given_errors) = self._watcher.roots, query.settings()
-
-        def placed(one: dict[str, Any]) -> dict[str, Any]:
-            return one | {"directory": path_of(roots, one["directory"])}
-
-        told = overview(found, metrics_of(found), title_of(path_of(roots, ".")), state.read_at)
+        roots, (entered, errors) = self._watcher.roots, query.settings()
+        told = overview(found, metrics_of(found), folder_of(roots), state.read_at)
         return told | {
             "logdir": ",".join(f"{name}:{path}" if name else path for name, path in roots.items()),
+            "arguments": arguments_of(roots, self._watcher.flags),
             "logdir_missing": len(state.snapshot.missing) == len(roots),
             "trainings": [
-                placed(training)
-                | {
-                    "given_error": given_errors.get(training["name"]),
-                    "joined": list(map(placed, training["joined"])),
-                }
-                for training in told["trainings"]
+                one | {"given_error": errors.get(one["name"])} for one in told["trainings"]
             ],
+            "unsaved": corrections_of(found, state.snapshot, entered).unsaved() if entered else [],
         }
+
+    def _why(self, query: WhyQuery, found: Trainings, state: State) -> dict[str, Any]:
+        if (training := found.by_name.get(query.training)) is None:
+            return {"readings": [], "tags": [], "earlier": [], "saved": []}
+        saved = corrections_of(found, state.snapshot, {}).saved_for(training.name)
+        for one in saved:
+            one["file"] = path_of(self._watcher.roots, f"{one['file']}/{GIVEN_FILE}")
+        return why(training, found) | {"saved": saved}
 
 
 def _chart(query: ChartQuery, found: Trainings) -> dict[str, Any]:
     return chart(query.view(found))
-
-
-def _why(query: WhyQuery, found: Trainings) -> dict[str, Any]:
-    training = found.by_name.get(query.training)
-    return why(training, found) if training else {"readings": [], "tags": [], "earlier": []}
 
 
 def _best(query: BestQuery, found: Trainings, now: float) -> dict[str, Any] | None:

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import logging
-import os
-import re
 import sys
 import threading
 import time
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from tb_epochs_plugin.model.catalog import Catalog, Trainings
 from tb_epochs_plugin.reading.logdir import Reader
@@ -23,34 +20,6 @@ from tb_epochs_plugin.views.states import activity
 _FIRST_RESULTS = 1.0  # seconds into a load; later partial results come ever more rarely
 _IDLE = 120.0  # seconds without a request, after which reading pauses until the next one
 _VIEWS_KEPT = 8
-
-
-def roots_of(logdir: str, spec: str) -> dict[str, str]:
-    """Return the paths of `--logdir` or `--logdir_spec` by the prefix of their runs."""
-    if logdir or not spec:
-        return {"": logdir}
-    roots: dict[str, str] = {}
-    for entry in spec.split(","):
-        has_drive = os.path.splitdrive(entry)[0]  # only on Windows: elsewhere `C` is a name
-        named = None if has_drive else re.fullmatch(r"([^:/][^:]*):(?!//|\\)(.+)", entry)
-        name, path = named.groups() if named else (entry.strip("/"), entry)
-        while name in roots:  # TensorBoard would mix the two
-            name += "'"
-        roots[name] = os.path.expanduser(path)  # noqa: PTH111 (a Path would spoil a URL)
-    return roots if len(roots) > 1 or named else {"": spec}
-
-
-def path_of(roots: Mapping[str, str], directory: str) -> str:
-    """Return a training's directory as a path that holds in any shell, or as a URL."""
-    prefixes = [p for p in roots if not p or f"{directory}/".startswith(f"{p}/")]
-    if not prefixes:  # the roots are the splits of one training, whose directory holds them
-        return path_of({"": next(iter(roots.values()))}, "..")
-    prefix = max(prefixes, key=len)
-    root = roots[prefix].removeprefix("file://")
-    inside = directory.removeprefix(prefix).lstrip("/")
-    if "://" in root:
-        return f"{root.rstrip('/')}/{inside}".removesuffix("/.")
-    return str(Path(root, inside).expanduser().absolute())
 
 
 @dataclass(frozen=True)
@@ -65,7 +34,7 @@ class Watcher:
     """Publishes a new `state` after each scan, and a new version if it shows anything new."""
 
     def __init__(self, roots: Mapping[str, str], flags: Given, interval: float) -> None:
-        self.roots, self.interval = roots, interval
+        self.roots, self.flags, self.interval = roots, flags, interval
         self.state = State(Snapshot((), {}, (), ()), "", (0, 0), time.time())
         self._reader, self._catalog = Reader(roots), Catalog(flags)
         self._wake, self._lock = threading.Event(), threading.Lock()

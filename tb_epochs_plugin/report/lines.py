@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,8 +14,9 @@ from tb_epochs_plugin.conventions.labels import Array
 from tb_epochs_plugin.model.timeline import AXES, Axis
 from tb_epochs_plugin.model.training import Stream, Training
 from tb_epochs_plugin.report.contents import Contents
-from tb_epochs_plugin.views.chart import Line, View, boundaries_of, chart, line_of
+from tb_epochs_plugin.views.chart import ChartView, Line, boundaries_of, chart, line_of
 from tb_epochs_plugin.views.decimation import Window, extremes, not_finite
+from tb_epochs_plugin.views.epoch_values import MetricKey, key_of, logged_streams
 from tb_epochs_plugin.views.metrics import Metric
 from tb_epochs_plugin.views.points import points_of
 from tb_epochs_plugin.views.smoothing import smoothed
@@ -34,20 +36,33 @@ class Charts:
     @cached_property
     def widths(self) -> dict[Axis, float]:
         """The smoothing on each axis: about the same share of the longest training."""
-        contents = self.contents
-        if not contents.smoothing:
+        contents, smoothing = self.contents, self.contents.view.smoothing
+        if not smoothing:
             return {}
         trainings = contents.found.by_name.values()
         ends = {a: max(t.position(t.span[1], a) or 0 for t in trainings) for a in self.axes}
-        share = contents.smoothing / (ends[contents.axis] or np.inf)
+        share = smoothing / (ends[contents.axis] or np.inf)
         widths = {axis: float(f"{share * end:.2g}") for axis, end in ends.items()}
-        return widths | {contents.axis: contents.smoothing}
+        return widths | {contents.axis: smoothing}
+
+    @cached_property
+    def _holders(self) -> dict[MetricKey, list[Training]]:
+        """The trainings that have each metric. All may have tags of their own."""
+        holders = defaultdict(list)
+        for training in self.contents.found.by_name.values():
+            for key in {*logged_streams(training), *map(key_of, training.abandoned)}:
+                holders[key].append(training)
+        return holders
+
+    @cached_property
+    def _group_of(self) -> dict[Training, str]:
+        return {member: name for name, members in self.groups.items() for member in members}
 
     def streams(self, metric: Metric) -> Iterator[tuple[str, Stream, bool]]:
         """Yield each stream of `metric`, with its training's name and whether it is abandoned."""
         view = replace(self._view(metric, self.contents.axis, 1), abandoned=True)
-        for name, training in self.contents.found.by_name.items():
-            yield from ((name, *stream) for stream in view.streams(training))
+        for training in self._holders[view.metric]:
+            yield from ((training.name, *stream) for stream in view.streams(training))
 
     def recorded(self, metric: Metric, columns: int) -> dict[str, Any]:
         """Return the chart of `metric`, with the extremes of `columns` stretches of each line."""
@@ -64,14 +79,16 @@ class Charts:
             if (ends := boundaries_of(view, training))
         ]
 
-    def _view(self, metric: Metric, axis: Axis, columns: int) -> View:
-        return View((metric.name.casefold(), metric.histogram), axis, Window(columns), ())
+    def _view(self, metric: Metric, axis: Axis, columns: int) -> ChartView:
+        return ChartView((metric.name.casefold(), metric.histogram), axis, Window(columns), ())
 
     def _means(self, metric: Metric, axis: Axis, columns: int) -> list[Line]:
+        view = self._view(metric, axis, columns)
+        names = filter(None, map(self._group_of.get, self._holders[view.metric]))
         view = replace(
-            self._view(metric, axis, columns),
-            groups=self.groups,
-            band=self.contents.band,
+            view,
+            groups={name: self.groups[name] for name in names},
+            band=self.contents.view.band,
             smoothing=self.widths.get(axis, 0),
         )
         lines: list[Line] = chart(view)["lines"]
@@ -110,7 +127,7 @@ class Charts:
                     smooth[axis] = smoothed(x, y, x[finite], width).astype(y.dtype)
         del line["x"], line["breaks"]
         _shorten(line["at"], "time")
-        return line | {"smooth": list(smooth.items())}
+        return line | {"smooth": list(smooth.items()), "points": len(stream)}
 
     def _kept(self, stream: Stream, axis: Axis, columns: int) -> Array:
         """Return the indices to keep. A zoom and a log scale get as many again."""
@@ -119,7 +136,7 @@ class Charts:
         contents, (x, y) = self.contents, points_of(stream, axis)
         windows = {Window(columns)}
         if axis == contents.axis:
-            windows.add(Window(columns, contents.zoom, contents.log_x))
+            windows.add(Window(columns, contents.view.zoom, contents.view.log_x))
         marks = not_finite(x, y, Window(columns // 4 + 1))
         return np.unique(np.concatenate([marks, *(extremes(x, y, one) for one in windows)]))
 

@@ -6,8 +6,8 @@ import base64
 import gzip
 import hashlib
 import html
-import time
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib import resources
 from typing import Any
 
@@ -19,9 +19,9 @@ from tb_epochs_plugin.report.contents import Contents
 from tb_epochs_plugin.report.lines import Charts
 from tb_epochs_plugin.report.paths import ShortPaths
 from tb_epochs_plugin.report.rankings import rankings
-from tb_epochs_plugin.views.overview import overview
+from tb_epochs_plugin.settings.link import choices_of
 from tb_epochs_plugin.views.ranking.question import Choices
-from tb_epochs_plugin.views.seeds import seed_groups
+from tb_epochs_plugin.views.splits import split_key
 
 MOST_LINES = 50_000
 MOST_BYTES = 9_000_000  # lines are thinned until the data fits, but not below `_COLUMNS`
@@ -64,8 +64,7 @@ def page(contents: Contents) -> str:
 
 def _recording(contents: Contents) -> str:
     """Return the `Recording` of frontend/src/report/recording.ts, as fine as fits."""
-    described = overview(contents.found, contents.metrics, contents.title, time.time())
-    groups = contents.groups or seed_groups(list(contents.found.by_name.values()))
+    described, groups = contents.overview(), contents.groups or contents.scene.seeds
     axes = list(dict.fromkeys([*AXES, *described["axes"], contents.axis]))
     paths = ShortPaths(_names(contents, axes))
     groups = {paths.of(name): members for name, members in groups.items()}
@@ -74,25 +73,23 @@ def _recording(contents: Contents) -> str:
     if len(streams) > MOST_LINES:
         problem = f"a report takes at most {MOST_LINES:,} lines, not {len(streams):,}"
         raise TooLarge(f"{problem}. Choose fewer trainings or metrics.")
-    described = _of_the_past(described) | {"axes": axes[len(AXES) :]}
-    choices = Choices(
-        contents.ranked_by, target=contents.target, until=contents.until, axis=contents.axis
-    )
+    scene, choices = contents.scene, Choices.of(contents.view, contents.axis)
+    renamed = {paths.of(name): text for name, text in scene.view.renamed}
     ranked = list(
-        rankings(contents.found, contents.metrics, groups, choices, axes, {}, time.time())
+        rankings(contents.found, contents.metrics, groups, choices, axes, renamed, scene.now)
     )
+    named = {
+        "overview": described | {"axes": axes[len(AXES) :]},
+        "view": choices_of(contents.view),
+        "scene": _scene(contents, paths),
+        "rankings": ranked,
+    }
     recording = {
+        **paths.of(orjson.loads(orjson.dumps(named))),
         "title": contents.title,
-        "overview": paths.of(orjson.loads(orjson.dumps(described))),
-        "view": [(key, paths.of(text)) for key, text in contents.view],
-        "axis": contents.axis,
-        "band": contents.band,
         "smoothing": list(charts.widths.items()),
-        "groups": [(name, [one.name for one in members]) for name, members in groups.items()],
         "grouped": bool(contents.groups),
         "ranked_by": ranked[0]["best"]["metric"] if ranked else None,
-        "target": contents.target,
-        "rankings": paths.of(orjson.loads(orjson.dumps(ranked))),
         "boundaries": charts.boundaries(),
     }
     columns = _first_columns([len(stream) for stream in streams])
@@ -119,8 +116,22 @@ def _names(contents: Contents, axes: Sequence[str]) -> set[str]:
     return {*contents.found.by_name, *axes, *spelled}
 
 
-def _of_the_past(described: dict[str, Any]) -> dict[str, Any]:
-    """A report has no logdir, so nothing in it can be joined, and no time is counted down."""
-    ended: dict[str, Any] = {"seconds_left": None, "continues": None, "partners": []}
-    trainings = [training | ended for training in described["trainings"]]
-    return described | {"trainings": trainings}
+def _scene(contents: Contents, paths: ShortPaths) -> dict[str, Any]:
+    """Return what is told of the shown trainings. Without groups, the reader gets the seeds'."""
+    own = replace(contents.scene, censor=paths.of)
+    told, names = own.told(), list(contents.found.by_name)
+    if not contents.groups:
+        view = replace(own.view, groups=[], group_by="", group_keys=[], group_seeds=True)
+        by_seeds = replace(own, view=replace(view, colours=told["colours"])).told()
+        told |= {"groups": by_seeds["groups"], "looks": by_seeds["looks"]}
+    held = {*names, *(name for name, _ in told["groups"])}
+    splits = {split_key(split) for metric in contents.metrics for split in metric.splits}
+    return told | {
+        "listed": names,
+        "looks": [pair for pair in told["looks"] if pair[0] in held],
+        "called": [pair for pair in told["called"] if pair[0] in held],
+        "dashes": [pair for pair in told["dashes"] if pair[0] in splits],
+        "colours": "",
+        "charts": None,
+        "problems": dict.fromkeys(told["problems"], ""),
+    }

@@ -87,9 +87,15 @@ def from_json(content: bytes | str) -> Any:
 
 def checked(name: str, value: Any) -> Any:
     """Return the value of the setting `name`, or raise a ValueError that names it."""
+    key = setting_named(name)
+    return None if value is None else _READERS[key](key, value)
+
+
+def setting_named(name: str) -> str:
+    """Return the key that `name` spells, or raise a ValueError that lists the keys."""
     if (key := _key(name)) not in _READERS:
         raise ValueError(f"{name!r:.40} is no setting; there are {', '.join(_READERS)}")
-    return None if value is None else _READERS[key](key, value)
+    return key
 
 
 def _key(name: object) -> str:

@@ -6,13 +6,23 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from tb_epochs_plugin.conventions.layout import parent_of
 from tb_epochs_plugin.reading.snapshot import GIVEN_FILE
+from tb_epochs_plugin.settings.entered import Entered
 from tb_epochs_plugin.settings.given import NOTHING, Given, Settings, from_json
 
 # One file's settings. Those under "" are for all trainings, and under "#2" for `exp#2` alone.
 Entries = dict[str, Given]
+
+
+class Source(NamedTuple):
+    """One entry of the epochs.json in `directory`."""
+
+    directory: str
+    key: str
+    given: Given
 
 
 def entries_of(content: bytes) -> Entries:
@@ -24,11 +34,11 @@ def entries_of(content: bytes) -> Entries:
     return {key: Given.parse(entry) for key, entry in {"": settings, **own}.items()}
 
 
-def text_of(entries: Entries) -> str:
+def text_of(entries: Entries, indent: int | None = 2) -> str:
     """Return the content of an epochs.json."""
-    own = {key: given.to_dict() for key, given in entries.items() if key}
+    own = {key: given.to_dict() for key, given in entries.items() if key and given != NOTHING}
     settings = entries.get("", NOTHING).to_dict() | ({"trainings": own} if own else {})
-    return json.dumps(settings, indent=2, ensure_ascii=False) + "\n"
+    return json.dumps(settings, indent=indent, ensure_ascii=False) + "\n"
 
 
 class Saved:
@@ -37,22 +47,22 @@ class Saved:
     def __init__(self, files: Mapping[str, bytes], flags: Given) -> None:
         self.notices: list[str] = []
         self._flags = flags
-        self._files: dict[str, Entries] = {}
+        self.files: dict[str, Entries] = {}
         self._at: Counter[str] = Counter()
         self._under: Counter[str] = Counter()
         for path, content in files.items():
             try:
-                self._files[path] = entries_of(content)
+                self.files[path] = entries_of(content)
             except ValueError as error:
                 self._ignore(path, str(error))
 
     def spread_over(self, directories: Sequence[str]) -> None:
         """Take the directory of each training that has data, to tell whom a file speaks for."""
-        if not self._files and self._flags == NOTHING:
+        if not self.files and self._flags == NOTHING:
             return
         self._at = Counter(directories)
         self._under = Counter(home for path in directories for home in _upwards(path))
-        for path, entries in self._files.items():
+        for path, entries in self.files.items():
             owner = next((home for home in _upwards(path) if home in self._at), None)
             if owner and not self._under[path]:
                 self._ignore(path, f"move it to its training, {owner}")
@@ -64,19 +74,24 @@ class Saved:
 
         The tab's come first, then the flags, and then the nearest file's.
         """
-        if not self._files and self._flags == NOTHING:
-            return Settings(entered)
+        own, shared = entered.given if isinstance(entered, Entered) else entered, NOTHING
+        if not self.files and self._flags == NOTHING:
+            return Settings(own)
         sources = [(self._flags, self._under["."] <= 1)]
-        sources.append((self._files.get(path, {}).get(f"#{number}", NOTHING), True))
-        for home in _upwards(path):
-            if home in self._files:
-                # A script that was run twice into one directory has the same settings twice.
-                alone = self._under[home] <= max(self._at[path], 1)
-                sources.append((self._files[home][""], alone))
-        own, shared = entered, NOTHING
+        for home, key, given in self.sources(path, number):
+            # A script that was run twice into one directory has the same settings twice.
+            alone = bool(key) or self._under[home] <= max(self._at[path], 1)
+            left = entered.left_of(given) if isinstance(entered, Entered) else given
+            sources.append((left, alone))
         for given, alone in sources:
             own, shared = (own.over(given), shared) if alone else (own, shared.over(given))
         return Settings(own, shared)
+
+    def sources(self, path: str, number: int) -> list[Source]:
+        """Return what is saved for the `number`th training at `path`, the nearest first."""
+        places = [(path, f"#{number}"), *((home, "") for home in _upwards(path))]
+        found = (Source(*at, self.files.get(at[0], {}).get(at[1], NOTHING)) for at in places)
+        return [source for source in found if source.given != NOTHING]
 
     def _ignore(self, path: str, reason: str, *, whole: bool = True) -> None:
         name = f"{path}/{GIVEN_FILE}".removeprefix("./")

@@ -6,7 +6,7 @@ are generated from this class by frontend/generate.py, so it imports only the st
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
 
 LARGEST = 1e30  # of any number in a view
@@ -14,7 +14,7 @@ LARGEST = 1e30  # of any number in a view
 Range = Annotated[tuple[float, float], "Range"]
 Limits = Annotated[tuple[float | None, float | None], "Limits"]  # None leaves an end to the data
 Width = Annotated[float, "Width"]
-Correction = Annotated[dict[str, Any], "Given"]  # as in epochs.json; None takes a saved one back
+Correction = Annotated[dict[str, Any], "Entered"]  # as in epochs.json; None takes a setting back
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,7 @@ class View:
     lower_is_better: bool | None = None
     directions: list[tuple[str, bool]] = field(default_factory=list)  # of metrics chosen before
     target: float | None = None  # a value of the metric that is ranked by
-    follow_zoom: bool = False  # only the values up to the end of the zoom are ranked
-    budget: tuple[str, Width] | None = None  # or those up to this place on this axis
+    budget: tuple[str, Width] | None = None  # only values up to this place on this axis are ranked
     show: list[str] | None = None  # further columns, each as SPLIT/METRIC
     baseline: str | None = None
     select_on: str | None = None  # the split on which the best epoch is chosen
@@ -81,6 +80,13 @@ class View:
         _check_range("the x range", self.zoom or (None, None))
         for _, limits in self.y_range:
             _check_range("the y range", limits)
+
+    def ranking_by(self, metric: str, target: float | None) -> View:
+        """Return the view with this ranking. A direction and a target belong to their metric."""
+        if metric == (self.best_metric or metric):
+            return replace(self, best_metric=metric)
+        lower = dict(self.directions).get(metric)
+        return replace(self, best_metric=metric, lower_is_better=lower, target=target)
 
 
 def key_in_link(name: str) -> str:

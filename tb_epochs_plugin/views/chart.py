@@ -26,7 +26,7 @@ Line = dict[str, Any]  # as frontend/src/api.ts describes it
 
 
 @dataclass(frozen=True)
-class View:
+class ChartView:
     """What a chart is asked to show."""
 
     metric: MetricKey
@@ -53,7 +53,7 @@ class View:
                     yield stream, abandoned
 
 
-def chart(view: View) -> dict[str, Any]:
+def chart(view: ChartView) -> dict[str, Any]:
     """Return the chart of `view`."""
     unplaced: list[str] = []
     ends: list[float] = []
@@ -94,6 +94,7 @@ def _named(name: str, streams: Sequence[Stream]) -> Line:
         "training": name,
         "split": streams[0].split,
         "per": streams[0].per,
+        "points": max(map(len, streams)),
         "abandoned": False,
         "note": streams[0].note,
         "origins": [{"run": run, "tag": tag} for run, tag in origins[:_MOST_ORIGINS]],
@@ -107,7 +108,7 @@ def _for_marks(window: Window) -> Window:
     return replace(window, columns=window.columns // 4 + 1)
 
 
-def line_of(view: View, name: str, stream: Stream, abandoned: bool) -> Line:
+def line_of(view: ChartView, name: str, stream: Stream, abandoned: bool) -> Line:
     """Return the line of one stream."""
     x, y = points_of(stream, view.axis)
     drawn = extremes(x, y, view.window)
@@ -127,7 +128,7 @@ def line_of(view: View, name: str, stream: Stream, abandoned: bool) -> Line:
     }
 
 
-def group_line(view: View, name: str, members: Sequence[tuple[str, Stream]]) -> Line | None:
+def group_line(view: ChartView, name: str, members: Sequence[tuple[str, Stream]]) -> Line | None:
     """Return the mean line of a group's streams, each given with its training's name."""
     streams = [stream for _, stream in members]
     points = [points_of(stream, view.axis) for stream in streams]
@@ -162,7 +163,7 @@ def group_line(view: View, name: str, members: Sequence[tuple[str, Stream]]) -> 
     }
 
 
-def boundaries_of(view: View, training: Training) -> list[dict[str, float]]:
+def boundaries_of(view: ChartView, training: Training) -> list[dict[str, float]]:
     """Return where the epochs of `training` end on the axis."""
     timeline = training.timeline
     epochs, axis = timeline.ramps.get("epoch"), timeline.ramp(view.axis)

@@ -24,6 +24,8 @@ def overview(
     sweep = sweep_of(found)
     return sweep.overview | {
         "logdir": "",
+        "arguments": {"logdir": "", "given": ""},
+        "unsaved": [],
         "folder": folder,
         "logdir_missing": False,
         "now": now,

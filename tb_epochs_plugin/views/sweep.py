@@ -9,7 +9,6 @@ from weakref import WeakKeyDictionary
 from tb_epochs_plugin.hparams.keys import is_noise
 from tb_epochs_plugin.model.catalog import Trainings, natural
 from tb_epochs_plugin.views.differences import differences, shared_settings
-from tb_epochs_plugin.views.seeds import seed_groups
 from tb_epochs_plugin.views.summary import missing, summary
 
 MOST_DIFFERENCES = 40
@@ -41,7 +40,6 @@ def _sweep(found: Trainings) -> Sweep:
     with_data = [training for training in found.by_name.values() if not training.empty]
     differing = differences(with_data)[:MOST_DIFFERENCES]
     shared = shared_settings(with_data) if with_data else {}
-    group_of = {one: name for name, members in seed_groups(with_data).items() for one in members}
     axes = {axis for training in with_data for axis in training.timeline.more_axes}
     overview = {
         "axes": sorted(axes, key=lambda axis: (axis != "tokens", natural(axis))),
@@ -51,7 +49,6 @@ def _sweep(found: Trainings) -> Sweep:
     trainings = {
         name: {
             "hparams": [one.of(training.hparams.settings) for one in differing],
-            "seed_group": group_of.get(training),
             "missing": summary(training)["missing"]
             | {axis: missing(training, axis) for axis in axes if not training.timeline.ramp(axis)},
         }

@@ -24,7 +24,7 @@ def test_smoothing_and_bands_are_explained(visit, oddities):
     chart = visit(oddities, trainingFilter="wide", groupSeeds=True, smoothing=2).chart()
     said = (
         "Smoothed by a centred mean over 2 epochs. "
-        "Lines are means of 3 trainings; bands are ± one standard deviation."
+        "Lines are means of 2 to 3 trainings; bands are ± one standard deviation."
     )
     expect(chart.card).to_contain_text(said)
     assert said in " ".join(chart.pictured())

@@ -78,7 +78,7 @@ def test_button_keeps_the_view_and_its_numbers(visit, study, saved):
         axis="step",
         smoothing=20,
         zoom=[10, 62],
-        followZoom=True,
+        budget=["step", 62],
         target=0.56,
         metricFilter="accuracy",
     )

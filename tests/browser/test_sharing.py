@@ -87,9 +87,3 @@ def test_shown_command_draws_the_chart_on_screen(visit, study, tmp_path, monkeyp
     assert {"model-*", "Ada's $model", "dev", "Step", "40", "120"} <= set(texts)
     assert not {"train", "model-0", "model-2", "20"} & set(texts)
     assert "over 20 steps" in " ".join(texts) and "the target, 0.6" in " ".join(texts)
-
-
-def test_shown_command_groups_by_a_flag_where_it_can(visit, quirks):
-    chart = visit(quirks, groupSeeds=True, metricFilter="seed_loss").chart()
-    chart.drawn().button("Downloads").click()
-    expect(chart.card.locator("pre")).to_contain_text(re.compile("--axis=epoch --group-seeds$"))

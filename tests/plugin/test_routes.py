@@ -15,7 +15,7 @@ from werkzeug.test import Client
 
 from tb_epochs_plugin.plugin.loader import EpochsLoader
 from tb_epochs_plugin.plugin.queries import MOST_BYTES
-from tb_epochs_plugin.plugin.watcher import roots_of
+from tb_epochs_plugin.reading.roots import roots_of
 from tests.logs import CORPUS, Log
 
 

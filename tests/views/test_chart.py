@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from tb_epochs_plugin.views.chart import View, chart
+from tb_epochs_plugin.views.chart import ChartView, chart
 from tb_epochs_plugin.views.decimation import Window, extremes
 from tb_epochs_plugin.views.smoothing import smoothed
 from tests.logs import CORPUS, Log, only, trainings
@@ -22,14 +22,14 @@ def test_a_one_step_spike_survives_a_million_points(log):
 
 def test_a_zoom_gives_single_batches_and_one_more_at_each_end(tmp_path):
     Log(tmp_path).train(range(1, 41))
-    view = View(LOSS, "step", Window(50, (100, 103)), [only(tmp_path)], per="batch")
+    view = ChartView(LOSS, "step", Window(50, (100, 103)), [only(tmp_path)], per="batch")
     (line,) = (line for line in chart(view)["lines"] if line["per"] == "batch")
     assert line["y"].tolist() == line["x"].tolist() == list(range(99, 105))
     assert line["at"]["epoch"] == pytest.approx(line["x"] / 12)
 
 
 def test_nan_and_inf_are_marks_and_never_numbers():
-    view = View(LOSS, "epoch", Window(500), [only(CORPUS / "loop-nan")])
+    view = ChartView(LOSS, "epoch", Window(500), [only(CORPUS / "loop-nan")])
     lines = {(line["split"], line["per"]): line for line in chart(view)["lines"]}
     assert all(np.isfinite(line["y"]).all() for line in lines.values())
     assert [(m["x"], m["value"]) for m in lines["dev", "epoch"]["marks"]] == [(2, "NaN")]
@@ -37,13 +37,13 @@ def test_nan_and_inf_are_marks_and_never_numbers():
 
 
 def test_a_training_without_the_axis_is_named():
-    view = View(LOSS, "samples", Window(500), [only(CORPUS / "loop-nan")])
+    view = ChartView(LOSS, "samples", Window(500), [only(CORPUS / "loop-nan")])
     assert chart(view) == {"lines": [], "unplaced": ["exp"], "extent": None, "boundaries": []}
 
 
 def test_one_training_shows_its_epoch_boundaries_on_the_step_axis(tmp_path):
     Log(tmp_path).train([1, 2, 3])
-    found = chart(View(LOSS, "step", Window(500), [only(tmp_path)]))["boundaries"]
+    found = chart(ChartView(LOSS, "step", Window(500), [only(tmp_path)]))["boundaries"]
     assert found == [{"x": 12 * epoch, "epoch": epoch} for epoch in (1, 2, 3)]
 
 
@@ -73,7 +73,7 @@ def test_a_group_is_a_mean_with_a_band_and_counts_its_members(band, spread, tmp_
         for epoch in range(1, epochs + 1):
             log.add("epoch_loss", epoch + offset, epoch, run)
     members = list(trainings(tmp_path).values())
-    (line,) = chart(View(LOSS, "epoch", Window(500), [], {"all": members}, band))["lines"]
+    (line,) = chart(ChartView(LOSS, "epoch", Window(500), [], {"all": members}, band))["lines"]
     assert (line["x"].tolist(), line["y"].tolist()) == ([1, 2, 3], [2, 3, 3])
     assert line["group"]["members"].tolist() == [2, 2, 1]
     assert line["group"]["high"] == pytest.approx([2 + spread, 3 + spread, 3])
@@ -84,7 +84,7 @@ def seeds(tmp_path, *losses):
         log = Log(tmp_path)
         for epoch, value in enumerate(values, 1):
             log.add("epoch_loss", value, epoch, run)
-    view = View(LOSS, "epoch", Window(500), [], {"all": list(trainings(tmp_path).values())})
+    view = ChartView(LOSS, "epoch", Window(500), [], {"all": list(trainings(tmp_path).values())})
     (line,) = chart(view)["lines"]
     return line
 
@@ -106,7 +106,7 @@ def test_a_group_breaks_where_no_member_is_finite(tmp_path):
 def test_each_point_has_its_own_origin():
     small = trainings(CORPUS / "returnn-tf")["small"]
     metric = next(s.metric for s in small.streams if s.held_out and s.metric.startswith("loss"))
-    view = View((metric, False), "epoch", Window(500), [small], per="epoch")
+    view = ChartView((metric, False), "epoch", Window(500), [small], per="epoch")
     (line,) = (line for line in chart(view)["lines"] if line["split"] == "dev")
     runs = [(one["start"], one["run"][:11]) for one in line["stretches"]]
     assert runs == [(at, f"small/dev-{at + 1}") for at in range(5)]
@@ -118,6 +118,6 @@ def test_a_group_is_smoothed_from_every_point_whatever_the_zoom(tmp_path):
         for epoch in range(1, 12):
             log.add("epoch_loss", epoch**2, epoch, run)
     groups = {"all": list(trainings(tmp_path).values())}
-    (line,) = chart(View(LOSS, "epoch", Window(50, (6, 6)), [], groups, smoothing=4))["lines"]
+    (line,) = chart(ChartView(LOSS, "epoch", Window(50, (6, 6)), [], groups, smoothing=4))["lines"]
     # The mean of the five squares around n is its square plus 2.
     assert line["smooth"].tolist() == pytest.approx([27, 38, 51])

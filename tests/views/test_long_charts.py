@@ -7,7 +7,7 @@ import pytest
 
 from tb_epochs_plugin.model.timeline import IDENTITY, Ramp, Timeline
 from tb_epochs_plugin.model.training import Origin, Stream, Training
-from tb_epochs_plugin.views.chart import View, chart
+from tb_epochs_plugin.views.chart import ChartView, chart
 from tb_epochs_plugin.views.decimation import Window, extremes, not_finite
 from tb_epochs_plugin.views.long_columns import BLOCK, finite_means, search
 
@@ -32,7 +32,7 @@ def long() -> Training:
 def test_a_chart_takes_less_memory_than_one_column(long, grouped):
     alone, groups = ([], {"twins": [long, long]}) if grouped else ([long], {})
     tracemalloc.start()
-    lines = chart(View(LOSS, "epoch", Window(500), alone, groups, smoothing=2))["lines"]
+    lines = chart(ChartView(LOSS, "epoch", Window(500), alone, groups, smoothing=2))["lines"]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < long.streams[0].value.nbytes
@@ -42,7 +42,7 @@ def test_a_chart_takes_less_memory_than_one_column(long, grouped):
 
 
 def test_every_spike_and_the_divergence_show(long):
-    line, _ = chart(View(LOSS, "epoch", Window(500), [long]))["lines"]
+    line, _ = chart(ChartView(LOSS, "epoch", Window(500), [long]))["lines"]
     drawn = dict(zip((line["at"]["step"] - 1).tolist(), line["y"].tolist(), strict=True))
     assert SPIKES.items() <= drawn.items()
     assert max(drawn) + 1 == line["marks"][0]["at"]["step"] - 1 == 3_000_000

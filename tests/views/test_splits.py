@@ -6,7 +6,7 @@ from tb_epochs_plugin import EpochLogger, load
 from tb_epochs_plugin.api.load import read
 from tb_epochs_plugin.cli import main
 from tb_epochs_plugin.settings.given import Given
-from tb_epochs_plugin.views.chart import View, chart
+from tb_epochs_plugin.views.chart import ChartView, chart
 from tb_epochs_plugin.views.decimation import Window
 from tb_epochs_plugin.views.metrics import metrics_of
 from tb_epochs_plugin.views.ranking.question import Choices
@@ -52,13 +52,13 @@ def test_either_spelling_ranks_both(found, split):
 @pytest.mark.parametrize("split", SPELLINGS)
 def test_either_spelling_hides_both(found, split):
     trainings, hidden = list(found.by_name.values()), frozenset([split])
-    view = View(("loss", False), "epoch", Window(100), trainings, hidden_splits=hidden)
+    view = ChartView(("loss", False), "epoch", Window(100), trainings, hidden_splits=hidden)
     assert {line["split"] for line in chart(view)["lines"]} == {"train", "val-0", "val_0"}
 
 
 def test_a_group_has_one_line_for_both(found):
     groups = {"both": list(found.by_name.values())}
-    lines = chart(View(("loss", False), "epoch", Window(100), [], groups))["lines"]
+    lines = chart(ChartView(("loss", False), "epoch", Window(100), [], groups))["lines"]
     assert [line["y"][-1] for line in lines if line["split"] in SPELLINGS] == [11.5]
 
 

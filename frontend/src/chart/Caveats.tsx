@@ -5,8 +5,9 @@ import { inspected } from "../state";
 import { Assumptions } from "../trainings/Assumptions";
 import { titleOf } from "../trainings/titles";
 import { toggle, view } from "../view";
+import { factsOf, LOG_CUT } from "./facts";
 import type { Figure } from "./figure";
-import { assumedIn, method, unplaced } from "./notes";
+import { method, unplaced } from "./notes";
 import { limitY, yLimitsOf } from "./zoom";
 
 function Assumed({ names }: { names: string[] }) {
@@ -28,7 +29,7 @@ function Unplaced({ figure }: { figure: Figure }) {
   };
   return (
     <p class="doubt">
-      {unplaced(figure)}{" "}
+      {unplaced(factsOf(figure))}{" "}
       {second === undefined && (
         <button type="button" class="link live" onClick={inspect}>
           Supply it
@@ -57,10 +58,13 @@ function Beyond({ name, figure }: { name: string; figure: Figure }) {
 }
 
 export function Caveats({ name, figure }: { name: string; figure: Figure }) {
-  const made = method(figure).filter(Boolean).join(" ");
+  const facts = factsOf(figure);
+  const made = [...method(facts), ...(figure.hasNonPositive ? [LOG_CUT] : [])].join(" ");
+  const showsEpochs = figure.axis === "epoch" || figure.boundaries.length > 0;
+  const assumed = new Set(facts.traces.flatMap(({ line }) => facts.assumedIn(line.training)));
   return (
     <>
-      <Assumed names={assumedIn(figure)} />
+      <Assumed names={showsEpochs ? [...assumed] : []} />
       <Unplaced figure={figure} />
       {made && figure.traces.length > 0 && <p>{made}</p>}
       <Beyond name={name} figure={figure} />

@@ -1,12 +1,10 @@
 import { useId, useState } from "preact/hooks";
 import type { ChartQuery } from "../api";
+import { Command } from "../controls/Command";
 import { Icon } from "../controls/Icon";
-import { trainingNamed } from "../state";
-import { drawn } from "../trainings/selection";
 import { titleOf } from "../trainings/titles";
-import { view } from "../view";
-import { plotCommand } from "./command";
-import { saveCsv, savePng, saveSvg } from "./download";
+import { chosen } from "../view";
+import { fileName, saveCsv, savePng, saveSvg } from "./download";
 import type { Figure } from "./figure";
 import { originsOf } from "./Tooltip";
 import { YRange } from "./YRange";
@@ -33,7 +31,12 @@ function Downloads({ name, query, figure }: Shown) {
       {kind}
     </button>
   );
-  const asDrawn = "Also elapsed time, smoothed values, and each group's mean and band";
+  const looks = figure.traces.map(({ line: { training }, colour }): [string, string, string] => [
+    training,
+    titleOf(training),
+    colour,
+  ]);
+  const asDrawn = "Also smoothed values, each group's mean and band, and the names and colours";
   return (
     <div class="downloads">
       Download
@@ -44,31 +47,19 @@ function Downloads({ name, query, figure }: Shown) {
         </>
       )}
       {offer("CSV", "Every point", () => saveCsv(query), "link live")}
-      {offer("CSV as drawn", asDrawn, () => saveCsv({ ...query, drawn: true }), "link live")}
+      {offer("CSV as drawn", asDrawn, () => saveCsv({ ...query, drawn: true, looks }), "link live")}
       {problem && <p class="problem">{problem}</p>}
     </div>
   );
 }
 
-function Command({ name, query, figure }: Shown) {
-  const isGiven =
-    view.given.value.length > 0 ||
-    drawn.value.members.some((member) => trainingNamed.value.get(member)?.source === "given");
+/** A figure has a chart for each pinned metric. */
+function FigureCommand({ name }: Shown) {
+  const choices = { ...chosen(["enlarged", "flipped"]), pinned: [name] };
   return (
     <details class="live">
       <summary>Command for a paper's figure</summary>
-      <pre>
-        {plotCommand(name, query, figure).map((part, i) => [
-          i > 0 && " ",
-          <span key={i}>{part}</span>,
-        ])}
-      </pre>
-      {isGiven && (
-        <p>
-          It takes its settings from <code>epochs.json</code>, so save yours first with{" "}
-          <code>tb-epochs map</code>.
-        </p>
-      )}
+      <Command name="plot" flags={`-o ./${fileName(name)}.pdf`} choices={choices} />
     </details>
   );
 }
@@ -106,7 +97,7 @@ export function Menu({ shown }: { shown: Shown | null }) {
           <>
             <Downloads {...shown} />
             <YRange name={shown.name} scale={shown.figure.y} />
-            <Command {...shown} />
+            <FigureCommand {...shown} />
             <Origins {...shown} />
           </>
         )}

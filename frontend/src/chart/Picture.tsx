@@ -1,13 +1,14 @@
 /** A chart that stands by itself, as SVG: with the names of its axes, a legend and a caption. */
 
 import { render } from "preact";
-import { axisName } from "../format";
+import { axisName, whole } from "../format";
 import { dark } from "../host";
 import { ABANDONED_DASH, type Ink, inkOf } from "../palette";
-import { orderOf } from "../trainings/selection";
+import { drawn, orderOf, shown } from "../trainings/selection";
 import { titleOf } from "../trainings/titles";
 import { widthOf } from "./annotate";
 import { boxOf } from "./draw";
+import { factsOf, LOG_CUT } from "./facts";
 import type { Figure } from "./figure";
 import { caption } from "./notes";
 import { SvgPlot } from "./SvgPlot";
@@ -60,11 +61,24 @@ function wrapped(text: string, width: number): string[] {
   return lines;
 }
 
+function noteOf(figure: Figure): string {
+  const [some, all] = [drawn.value.members.length, shown.value.length];
+  return [
+    ...caption(factsOf(figure)),
+    some < all && `Only the best ${whole(some)} of ${whole(all)} trainings are drawn.`,
+    figure.hasNonPositive && LOG_CUT,
+    figure.outliers.length > 0 && "Triangles mark values beyond the y range.",
+    figure.bests.length > 0 && "Diamonds mark best values.",
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
 function Picture({ name, figure, ink }: { name: string; figure: Figure; ink: Ink }) {
   const box = boxOf(figure, SIZE);
   const title = `${name} by ${figure.axis}`;
   const legend = legendOf(figure, ink).flatMap(rowsOf);
-  const notes = wrapped(caption(figure), SIZE.width - SAMPLE);
+  const notes = wrapped(noteOf(figure), SIZE.width - SAMPLE);
   const texts = [...legend.flat().map(({ text }) => text), ...notes];
   const widest = Math.max(measure(title, 15), ...texts.map((text) => measure(text)));
   const below = (row: number) => TOP + SIZE.height + (row + 2) * ROW;

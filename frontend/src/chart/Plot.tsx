@@ -2,7 +2,7 @@
 
 import { batch } from "@preact/signals";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { axisName, count, formatPosition, formatValue } from "../format";
+import { axisName, count, formatPoint, formatValue } from "../format";
 import { dark } from "../host";
 import { inkOf } from "../palette";
 import { cursor, zoomTo } from "../state";
@@ -21,7 +21,7 @@ const KEYS = "Arrow keys move between points and lines; plus and minus zoom, and
 
 function spoken(point: Point, { axis }: Figure): string {
   const { training, split } = point.trace.line;
-  const place = formatPosition(axis, point.x, estimatedOf(point));
+  const place = formatPoint(axis, point.x, estimatedOf(point));
   return `${titleOf(training)} ${split}: ${formatValue(point.value)} at ${axis} ${place}`;
 }
 

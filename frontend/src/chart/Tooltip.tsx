@@ -1,7 +1,7 @@
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import type { Axis, Line, Origin } from "../api";
 import { isNarrow } from "../controls/Folding";
-import { axisName, count, formatPosition, formatValue, whole } from "../format";
+import { axisName, count, formatPoint, formatValue, whole } from "../format";
 import { shortener } from "../names";
 import { ABANDONED_DASH } from "../palette";
 import { Stroke } from "../trainings/Stroke";
@@ -54,7 +54,7 @@ function smoothedAt({ trace, index }: Point): number | null {
 }
 
 const positionOn = (axis: Axis, point: Point) =>
-  formatPosition(axis, placeOf(point, axis), estimatedOf(point));
+  formatPoint(axis, placeOf(point, axis), estimatedOf(point));
 
 /** Below, above or beside the plot, wherever there is room; failing that, beside the point. */
 function cornerFor(width: number, height: number, plot: DOMRect, picked: Point): [number, number] {

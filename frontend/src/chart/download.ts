@@ -24,7 +24,7 @@ export function save(blob: Blob, name: string, extension: string): void {
 /** Every point, whatever the zoom. */
 export async function saveCsv(query: CsvQuery): Promise<void> {
   const response = await request("csv", JSON.stringify({ ...query, range: null }));
-  save(await response.blob(), query.metric, "csv");
+  save(await response.blob(), query.drawn ? `${query.metric} as drawn` : query.metric, "csv");
 }
 
 export async function saveSvg(name: string, figure: Figure): Promise<void> {

@@ -15,15 +15,15 @@ export interface Selection {
 }
 
 const MIN_DRAG = 5;
-/** A hand strays this far from the direction that it means. */
-const STRAY = 30;
+/** A hand strays this far from a level drag, and this far from an upright one. */
+const [STRAY_DOWN, STRAY_ACROSS] = [30, 10];
 
 /** A level drag selects an x range, an upright one a y range, and a slanted one both. */
 export function selected(from: Spot, to: Spot): Selection | null {
   const span = (a: number, b: number, least: number): Range | null =>
     Math.abs(a - b) < least ? null : [Math.min(a, b), Math.max(a, b)];
-  const down = span(from.top, to.top, STRAY);
-  const across = span(from.left, to.left, down ? STRAY : MIN_DRAG);
+  const down = span(from.top, to.top, STRAY_DOWN);
+  const across = span(from.left, to.left, down ? STRAY_ACROSS : MIN_DRAG);
   return across || down ? { across, down } : null;
 }
 

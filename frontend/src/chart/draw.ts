@@ -6,14 +6,14 @@ import { annotate, type Box, LABEL_SIZE } from "./annotate";
 import type { Figure } from "./figure";
 import { type Layer, layers } from "./layers";
 import type { Scale } from "./ranges";
-import { type Ticks, xTicks, yTicks } from "./ticks";
+import { RIGHT, type Ticks, xTicks, yTicks } from "./ticks";
 
 export interface Size {
   width: number;
   height: number;
 }
 
-const [TOP, RIGHT, BOTTOM] = [16, 12, 24];
+const [TOP, BOTTOM] = [16, 24];
 const DIGIT_WIDTH = 6.4;
 const FONT = `${LABEL_SIZE}px ${FONT_FAMILY}`;
 

@@ -3,18 +3,16 @@
 import type { Axis, Chart, ChartQuery, Line } from "../api";
 import type { Best } from "../best/reply";
 import type { Limits, Range } from "../view";
-import { holds, limited, type Scale, share, withTarget, xScale, yScale } from "./ranges";
+import { holds, limited, type Scale, share, withTarget, xScale } from "./ranges";
+import { type Standing, standings } from "./traces";
+import { yScale } from "./yScale";
 
-export interface Trace {
-  line: Line;
+/** Triangles stand this share of the width apart, lest they make a bar. */
+const TRIANGLE_GAP = 0.04;
+
+export interface Trace extends Standing {
   colour: string;
   dash: number[];
-  /** Batches behind their epoch values, and abandoned points. */
-  faint: boolean;
-  /** The batches of one evaluation share a place, and make no line. */
-  stacked: boolean;
-  /** The values that the eye follows: the smoothed ones, if any. */
-  y: number[];
 }
 
 export interface Mark {
@@ -64,6 +62,7 @@ export interface Setting {
   target: number | null;
   logY: boolean;
   fitOutliers: boolean;
+  isLoss: boolean;
   colourOf: (training: string) => string;
   dashOf: (split: string) => number[];
   restartsOf: (training: string) => (number | null)[];
@@ -71,32 +70,11 @@ export interface Setting {
 }
 
 function tracesOf(lines: Line[], { colourOf, dashOf, best }: Setting): Trace[] {
-  const key = ({ training, split }: Line) => JSON.stringify([training, split]);
-  const withEpochs = new Set(lines.filter((l) => l.per === "epoch" && !l.abandoned).map(key));
   const depth = ({ faint, line }: Trace) => (faint ? 0 : line.split === "train" ? 1 : 2);
   const wins = ({ line }: Trace) => Number(line.training === best?.rows[0]?.training);
-  return lines
-    .map((line) => {
-      const stacked = line.split !== "train" && line.x.some((x, i) => x === line.x[i + 1]);
-      return {
-        line,
-        colour: colourOf(line.training),
-        dash: dashOf(line.split),
-        faint: line.abandoned || (line.per === "batch" && withEpochs.has(key(line))),
-        stacked,
-        y: (!stacked && line.smooth) || line.y,
-      };
-    })
+  return standings(lines)
+    .map((one) => ({ ...one, colour: colourOf(one.line.training), dash: dashOf(one.line.split) }))
     .sort((a, b) => depth(a) - depth(b) || wins(a) - wins(b));
-}
-
-/** A trace's values within the x range. Where it only passes through, the points at each side. */
-function valuesWithin([low, high]: Range, { line, y }: Trace): number[][] {
-  const [first, last] = [line.x.findIndex((x) => x >= low), line.x.findLastIndex((x) => x <= high)];
-  if (first < 0 || last < 0) return [];
-  const [from, to] = first > last ? [last, first] : [first, last];
-  const band = line.group ? [line.group.low, line.group.high] : (line.percentiles ?? []);
-  return [y, ...band].map((column) => column.slice(from, to + 1));
 }
 
 function outliersOf(trace: Trace, xs: Scale, ys: Scale): Outlier[] {
@@ -110,6 +88,18 @@ function outliersOf(trace: Trace, xs: Scale, ys: Scale): Outlier[] {
     const far = own > 0.5 || !(faint || line.smooth);
     return isPeak && holds(xs, x) ? { trace, index, x, above, far } : [];
   });
+}
+
+/** Of those that crowd together at an edge, the farthest out. */
+function spaced(outliers: Outlier[], xs: Scale): Outlier[] {
+  const reach = ({ trace, index, above }: Outlier) => (trace.line.y[index] ?? 0) * (above ? 1 : -1);
+  const kept: Outlier[] = [];
+  for (const one of outliers.toSorted((a, b) => reach(b) - reach(a))) {
+    const isClear = ({ x, above }: Outlier) =>
+      above !== one.above || Math.abs(share(xs, x) - share(xs, one.x)) >= TRIANGLE_GAP;
+    if (kept.every(isClear)) kept.push(one);
+  }
+  return kept;
 }
 
 function vacancy(traces: Trace[], xs: Scale, ys: Scale): Figure["vacant"] {
@@ -128,18 +118,8 @@ export function figureOf(chart: Chart, setting: Setting): Figure {
   const whole = xScale(extent, logX);
   const x = limited(whole, zoom);
 
-  const within = (some: Trace[]) => some.flatMap((trace) => valuesWithin(x.range, trace));
-  const raw = traces.filter(({ line }) => line.smooth).map((t) => ({ ...t, y: t.line.y }));
-  const main = traces.filter(({ faint, line }) => !faint || line.abandoned);
-  const fitted = yScale(
-    {
-      main: within(main),
-      epochs: within(main.filter(({ line }) => line.per === "epoch")),
-      faint: within([...traces.filter(({ faint }) => faint), ...raw]),
-    },
-    logY,
-    setting.fitOutliers,
-  );
+  const { isLoss, fitOutliers: everything } = setting;
+  const fitted = yScale(traces, x.range, { log: logY, isLoss, everything });
   const y = limited(withTarget(fitted, target), yLimits);
   const vacant = vacancy(traces, x, y);
 
@@ -169,7 +149,10 @@ export function figureOf(chart: Chart, setting: Setting): Figure {
       if (!own.get(training)?.some((line) => line.split === split)) return [];
       return { x, y: value, colour: colourOf(training), winner: rank === 0 };
     }),
-    outliers: traces.flatMap((trace) => outliersOf(trace, x, y)),
+    outliers: spaced(
+      traces.flatMap((trace) => outliersOf(trace, x, y)),
+      x,
+    ),
     hasNonPositive: lines.some(
       (line) => (logY && line.y.some((y) => y <= 0)) || (logX && line.x.some((x) => x < 0)),
     ),

@@ -69,6 +69,8 @@ function layersOf(trace: Trace, figure: Figure, pixels: number, hair: number): L
     if (isSparse) layers.push(dotted(y, 4, 0.9));
   } else if (stacked) {
     layers.push(dotted(y, 3, faint ? veil : 0.6));
+  } else if (faint && line.per === "epoch") {
+    layers.push(dotted(line.y, 7, 1));
   } else if (faint) {
     layers.push(stroked(line.y, hair, isSparse ? 0.4 : veil, []));
     if (line.smooth) layers.push(stroked(y, 1, 0.6));

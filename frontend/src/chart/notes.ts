@@ -1,82 +1,76 @@
-/** What a reader must be told of a figure. Each is a sentence, or "" where it does not apply. */
+/** What a reader must be told of a chart's lines. plotting/caption.py is its twin. */
 
+import type { Axis } from "../api";
 import { count, formatSpan, listed, whole } from "../format";
-import { trainingNamed } from "../state";
-import { drawn, groups, shown } from "../trainings/selection";
-import { titleOf } from "../trainings/titles";
-import type { Figure, Trace } from "./figure";
+import type { Standing } from "./traces";
 
-const distinct = <Item>(items: Item[]) => [...new Set(items)];
-const titles = (names: string[]) => listed(distinct(names).map(titleOf));
-
-/** The drawn trainings whose epochs are assumed, where the chart shows epochs. */
-export function assumedIn({ axis, traces, boundaries }: Figure): string[] {
-  if (axis !== "epoch" && boundaries.length === 0) return [];
-  const names = traces.flatMap(({ line }) =>
-    line.group ? (groups.value.get(line.training) ?? []) : line.training,
-  );
-  return distinct(names).filter((name) => trainingNamed.value.get(name)?.source === "assumed");
+/** All that a caption needs. Each sentence is "" where it does not apply. */
+export interface Facts {
+  traces: Standing[];
+  axis: Axis;
+  smoothing: number;
+  band?: string;
+  unplaced: string[];
+  titleOf: (name: string) => string;
+  /** A line's trainings whose epochs are assumed. */
+  assumedIn: (name: string) => string[];
 }
 
-export function unplaced({ unplaced }: Figure): string {
-  return unplaced.length > 0 ? `Not on this axis: ${titles(unplaced)}.` : "";
+function naming(words: string, names: string[], { titleOf }: Facts): string {
+  return names.length > 0 ? `${words} ${listed([...new Set(names)].map(titleOf))}.` : "";
 }
 
-function smoothing({ axis, smoothing }: Figure): string {
-  return smoothing > 0 ? `Smoothed by a centred mean over ${formatSpan(axis, smoothing)}.` : "";
-}
-
-function groupBands({ traces, band }: Figure): string {
-  const sizes = traces.flatMap(({ line }) => line.group?.size ?? []);
-  if (sizes.length === 0) return "";
+function bands({ traces, band }: Facts): string {
+  const groups = traces.filter(({ line }) => line.group);
+  // Members' first batches lie at different places, which says nothing of the group.
+  const byEpoch = groups.filter(({ line }) => line.per === "epoch");
+  const counted = byEpoch.length > 0 ? byEpoch : groups;
+  const sizes = new Set(counted.flatMap(({ line }) => line.group?.members ?? []));
+  if (sizes.size === 0) return "";
   const [least, most] = [Math.min(...sizes), Math.max(...sizes)];
-  const members = (least < most ? `${least} to ` : "") + count(most, "training");
-  const which = sizes.length < traces.length ? "Lines with a band" : "Lines";
-  const bands =
+  const members = (least < most ? `${whole(least)} to ` : "") + count(most, "training");
+  const subject = groups.length < traces.length ? "Lines with a band" : "Lines";
+  const spread =
     band === "range" ? "span the lowest to the highest" : "are ± one standard deviation";
-  return `${which} are means of ${members}; bands ${bands}.`;
+  return `${subject} are means of ${members}; bands ${spread}.`;
 }
 
-function diverged({ traces }: Figure): string {
-  const names = traces.flatMap(({ line }) => line.marks.flatMap(({ member }) => member ?? []));
-  return names.length > 0 ? `Left out of the mean where NaN or Inf: ${titles(names)}.` : "";
-}
+export const unplaced = (facts: Facts) => naming("Not on this axis:", facts.unplaced, facts);
 
-function percentiles({ traces }: Figure): string {
-  return traces.some(({ line }) => line.percentiles)
-    ? "The line is the median; bands are percentiles, from minimum to maximum."
-    : "";
-}
-
-/** How the lines were made. It stands under the chart in the tab, and under its picture. */
-export function method(figure: Figure): string[] {
-  const cut = figure.hasNonPositive ? "A log scale cannot show values of zero or less." : "";
-  return [smoothing(figure), groupBands(figure), diverged(figure), percentiles(figure), cut];
-}
-
-/** All that a picture must say, since it has no tooltip and no page around it. */
-export function caption(figure: Figure): string {
-  const { axis, traces, outliers } = figure;
-  const assumed = assumedIn(figure);
-  const isEstimated = ({ line, faint }: Trace) =>
-    !faint &&
-    line.estimated.includes(axis) &&
-    !(
-      axis === "epoch" &&
-      (groups.value.get(line.training) ?? [line.training]).some((name) => assumed.includes(name))
-    );
-  const estimated = traces.filter(isEstimated).map(({ line }) => line.training);
-  const [some, all] = [drawn.value.members.length, shown.value.length];
+/** How the lines were made. It stands under the chart in the tab too. */
+export function method(facts: Facts): string[] {
+  const { traces, axis, smoothing } = facts;
+  const diverged = traces.flatMap(({ line }) => line.marks.flatMap(({ member }) => member ?? []));
   return [
-    ...method(figure),
-    traces.some(({ faint, line }) => faint && !line.abandoned) && "Faint lines are batches.",
-    outliers.length > 0 && "Triangles mark values beyond the y range.",
-    figure.bests.length > 0 && "Diamonds mark best values.",
-    assumed.length > 0 && `Epochs are assumed for ${titles(assumed)}.`,
-    estimated.length > 0 && `Positions on this axis are estimated for ${titles(estimated)}.`,
-    unplaced(figure),
-    some < all && `Only the first ${whole(some)} of ${whole(all)} trainings are drawn.`,
-  ]
-    .filter(Boolean)
-    .join(" ");
+    smoothing > 0 ? `Smoothed by a centred mean over ${formatSpan(axis, smoothing)}.` : "",
+    bands(facts),
+    naming("Left out of the mean where NaN or Inf:", diverged, facts),
+    traces.some(({ line }) => line.percentiles)
+      ? "The line is the median; bands are percentiles, from minimum to maximum."
+      : "",
+  ].filter(Boolean);
+}
+
+/** All that a picture must say of its lines, since it has no tooltip and no page around it. */
+export function caption(facts: Facts): string[] {
+  const { traces, axis, smoothing } = facts;
+  const faint = traces.filter(({ faint, line }) => faint && !line.abandoned);
+  const isFaint = (per: string) => faint.some(({ line }) => line.per === per);
+  const assumedIn = ({ line }: Standing) =>
+    axis === "epoch" ? facts.assumedIn(line.training) : [];
+  const estimated = traces
+    .filter((one) => one.line.estimated.includes(axis) && !faint.includes(one))
+    // Where in its epoch a batch stands is often an estimate, and of no concern to a reader.
+    .filter((one) => (axis !== "epoch" || one.line.per === "epoch") && assumedIn(one).length === 0)
+    .map(({ line }) => line.training);
+  return [
+    ...method(facts),
+    smoothing > 0 && "Faint lines are the values before smoothing.",
+    smoothing === 0 && isFaint("batch") && "Faint lines are batches.",
+    isFaint("epoch") && "Large dots on a line of batches are its epoch values.",
+    traces.some(({ line }) => line.abandoned) && "Dotted lines were abandoned at a restart.",
+    naming("Epochs are assumed for", traces.flatMap(assumedIn), facts),
+    naming("Positions on this axis are estimated for", estimated, facts),
+    unplaced(facts),
+  ].flatMap((sentence) => sentence || []);
 }

@@ -10,6 +10,8 @@ export interface Ticks {
   labels: string[];
 }
 
+/** The room beside a plot, into which its last label may reach. */
+export const RIGHT = 12;
 const DAY = 86400;
 /** The spans that clocks are read by, from a second to a day. */
 const CLOCK_SPANS = [1, 60]
@@ -67,14 +69,15 @@ function ticksOn(axis: Axis, scale: Scale, wanted: number): Ticks {
   return labelled(wholes.length >= 2 && !scale.log ? wholes : all);
 }
 
-/** A tick whose label would touch the one before it is left out. */
+/** A tick whose label would touch the one before it, or be cut at the right, is left out. */
 export function xTicks(axis: Axis, scale: Scale, pixels: number): Ticks {
   const { at, labels } = ticksOn(axis, scale, Math.max(2, pixels / 80));
   const room = TICK_ROOM + CHARACTER_ROOM * Math.max(...labels.map(({ length }) => length));
   let last = -Infinity;
-  const isKept = at.map((tick) => {
+  const isKept = at.map((tick, i) => {
     const place = share(scale, tick) * pixels;
-    if (place - last < room) return false;
+    const end = place + (CHARACTER_ROOM * (labels[i]?.length ?? 0)) / 2;
+    if (place - last < room || end > pixels + RIGHT) return false;
     last = place;
     return true;
   });

@@ -3,9 +3,8 @@
 import { useMemo, useRef } from "preact/hooks";
 import type { Chart, ChartQuery, Metric } from "../api";
 import { chartName } from "../metrics/arrange";
-import { dashOf } from "../palette";
-import { axis, best, given, splits, trainingNamed } from "../state";
-import { colourOf } from "../trainings/colours";
+import { axis, best, given, trainingNamed } from "../state";
+import { colourOf, dashOf } from "../trainings/colours";
 import { drawn } from "../trainings/selection";
 import { useReply } from "../useReply";
 import { type Range, view } from "../view";
@@ -73,9 +72,10 @@ export function useFigure(metric: Metric, width: number | null, inUse: boolean) 
       target,
       logY,
       fitOutliers,
+      isLoss: metric.lower_is_better && !metric.group,
       best: ranking,
       colourOf: colours,
-      dashOf: (split) => dashOf(split, splits.peek()),
+      dashOf,
       restartsOf: (name) =>
         (trainingNamed.peek().get(name)?.restarts ?? []).map((place) => place[axis] ?? null),
     });

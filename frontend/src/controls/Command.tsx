@@ -1,17 +1,20 @@
-/** A command to copy. Its lines never break inside a flag. */
-export function Command({ text }: { text: string }) {
-  const parts = text.split(/(?<= )(--[a-z-]+)/);
+import { overview } from "../state";
+import { linkTo, type View } from "../view";
+
+interface Props {
+  name: "plot" | "map";
+  flags?: string;
+  choices: Partial<View>;
+}
+
+/** A command that takes these choices as a link. A click selects it all. */
+export function Command({ name, flags, choices }: Props) {
+  const { logdir, given } = overview.value?.arguments ?? {};
+  const words = ["tb-epochs", name, logdir, flags, name === "plot" && given];
   return (
-    <pre>
-      {parts.map((part, at) =>
-        at % 2 ? (
-          <span key={at} class="flag">
-            {part}
-          </span>
-        ) : (
-          part
-        ),
-      )}
+    <pre class="command">
+      {words.filter(Boolean).join(" ")} <span class="flag">--view</span>{" "}
+      <span class="url">"{linkTo(parent.location.href, choices)}"</span>
     </pre>
   );
 }

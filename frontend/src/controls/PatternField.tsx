@@ -1,14 +1,14 @@
-import type { Signal } from "@preact/signals";
-import { MAX_PATTERN_LENGTH } from "../patterns";
+import { scene } from "../state";
+import { view } from "../view";
 import { Icon } from "./Icon";
 
 interface Props {
   label: string;
-  text: Signal<string>;
-  problem: string;
+  choice: "trainingFilter" | "metricFilter";
 }
 
-export function PatternField({ label, text, problem }: Props) {
+export function PatternField({ label, choice }: Props) {
+  const [text, problem] = [view[choice], scene.value?.problems[choice]];
   return (
     <div class="pattern">
       <Icon name="search" />
@@ -17,7 +17,6 @@ export function PatternField({ label, text, problem }: Props) {
         aria-label={label}
         placeholder={label}
         title="Text, or a regular expression"
-        maxLength={MAX_PATTERN_LENGTH}
         spellcheck={false}
         value={text.value}
         onInput={({ currentTarget }) => {

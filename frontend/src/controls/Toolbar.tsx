@@ -1,5 +1,4 @@
 import { resetZoom } from "../chart/zoom";
-import { metricFilter } from "../metrics/Sections";
 import { ReportButton } from "../report/ReportButton";
 import { view } from "../view";
 import { AxisChoice } from "./AxisChoice";
@@ -42,11 +41,7 @@ export function Toolbar() {
           <button type="button" class="link" disabled={!isZoomed} onClick={() => resetZoom()}>
             Reset zoom
           </button>
-          <PatternField
-            label="Filter metrics"
-            text={view.metricFilter}
-            problem={metricFilter.value.problem}
-          />
+          <PatternField label="Filter metrics" choice="metricFilter" />
           <ReportButton />
         </div>
       </div>

@@ -5,8 +5,8 @@ import type { Metric } from "../api";
 import { Card } from "../chart/Card";
 import { isOpen, SectionHeading } from "../controls/SectionHeading";
 import { whole } from "../format";
-import { filterFor } from "../patterns";
 import { sameSplit } from "../splits";
+import { scene } from "../state";
 import { drawn, shown } from "../trainings/selection";
 import { view } from "../view";
 import { arrange, chartName, type Section } from "./arrange";
@@ -14,12 +14,10 @@ import { shownMetrics } from "./shown";
 
 const PAGE = 24;
 
-export const metricFilter = computed(() => filterFor(view.metricFilter.value));
+const found = computed(() => (scene.value?.charts ? new Set(scene.value.charts) : null));
 
-/** The filter finds a metric by its name, or by a tag that it was logged under. */
-export function isFound({ name, tags }: Metric): boolean {
-  return [name, ...tags].some(metricFilter.value.passes);
-}
+/** Tells whether a metric passes the filter. */
+export const isFound = (metric: Metric) => found.value?.has(chartName(metric)) ?? true;
 
 /** A metric has no chart while its trainings, or its splits, are all hidden. */
 const charted = computed(() => {
@@ -34,7 +32,7 @@ function whyNoCharts(): string {
 }
 
 const sections = computed(() =>
-  arrange(charted.value.filter(isFound), view.pinned.value, view.metricFilter.value !== ""),
+  arrange(charted.value.filter(isFound), view.pinned.value, found.value !== null),
 );
 
 interface PagedProps<Item> {
@@ -82,7 +80,7 @@ export function Sections() {
     <>
       {some < all && (
         <p class="notice">
-          The charts draw the first {whole(some)} of {whole(all)} trainings. Filter or group the
+          The charts draw the best {whole(some)} of {whole(all)} trainings. Filter or group the
           trainings to see the others.
         </p>
       )}

@@ -1,6 +1,6 @@
 import { count } from "../format";
-import { fixedGroups } from "../trainings/selection";
 import type { Recording } from "./recording";
+import { isGrouped } from "./scene";
 
 function thinning({ thinned }: Recording): string {
   if (thinned.length === 0) return "It holds every point.";
@@ -10,9 +10,8 @@ function thinning({ thinned }: Recording): string {
 
 /** What the reader is looking at, and what it lacks. */
 export function Heading({ recording }: { recording: Recording }) {
-  const { title, overview, groups } = recording;
+  const { title, overview, scene } = recording;
   const made = new Date(1000 * overview.now).toLocaleDateString("en-GB", { dateStyle: "long" });
-  const isGrouped = Boolean(fixedGroups.value?.size);
   return (
     <header>
       <b>{title}</b>
@@ -20,15 +19,15 @@ export function Heading({ recording }: { recording: Recording }) {
         A report of {count(overview.trainings.length, "training")}, made on {made}.{" "}
         {thinning(recording)}
       </p>
-      {groups.length > 0 && (
+      {scene.groups.length > 0 && (
         <button
           type="button"
           class="link"
           onClick={() => {
-            fixedGroups.value = new Map(isGrouped ? [] : groups);
+            isGrouped.value = !isGrouped.value;
           }}
         >
-          {isGrouped ? "Ungroup" : recording.grouped ? "Group" : "Group seeds"}
+          {isGrouped.value ? "Ungroup" : recording.grouped ? "Group" : "Group seeds"}
         </button>
       )}
     </header>

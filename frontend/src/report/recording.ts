@@ -1,6 +1,8 @@
 /** What a report holds in place of a server. tb_epochs_plugin/report/ writes it. */
 
-import type { Axis, Best, BestRow, Chart, Line, Overview, Per } from "../api";
+import type { Axis, Chart, Line, Overview, Per, Scene } from "../api";
+import type { Ranking } from "../best/reply";
+import type { View } from "../view";
 
 /** A line on all axes at once. Its `at` gives the x of each, and its marks' too. */
 export type RecordedLine = Omit<Line, "x" | "breaks" | "smooth"> & {
@@ -13,30 +15,19 @@ export interface RecordedChart {
   means: [Axis, Line[]][];
 }
 
-export interface Ranking {
-  metric: string;
-  until: [Axis, number] | null;
-  /** With a row for each training. */
-  best: Best;
-  /** A row for each group. */
-  means: BestRow[];
-}
-
 export interface Recording {
   title: string;
   overview: Overview;
-  /** The tab's choices, as its URL has them. The fields below go before them. */
-  view: [string, string][];
-  axis: Axis;
-  band: "deviation" | "range";
+  /** The choices that it opens with. */
+  view: Partial<View>;
+  /** With all its trainings shown, and its groups formed. */
+  scene: Scene;
   /** The one width of smoothing that each axis has, if any. */
   smoothing: [Axis, number][];
-  groups: [string, string[]][];
   /** It opens with its groups formed. */
   grouped: boolean;
+  /** The metric that the view's target is of. */
   ranked_by: string | null;
-  /** Of the metric `ranked_by`. */
-  target: number | null;
   rankings: Ranking[];
   boundaries: [training: string, Axis, Chart["boundaries"]][];
   /** One for each of the overview's metrics. */

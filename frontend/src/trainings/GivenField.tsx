@@ -1,5 +1,5 @@
 import { useId, useState } from "preact/hooks";
-import type { Given } from "../api";
+import type { Entered, Given } from "../api";
 
 export type Field = Exclude<keyof Given, "join" | "has_epochs" | "reading" | "tags">;
 
@@ -14,7 +14,7 @@ export const FIELDS: Record<Field, [label: string, hint: string]> = {
 interface Props {
   field: Field;
   /** What was entered in the tab, and what holds without it. */
-  entered: Given;
+  entered: Entered;
   inForce: Given;
   /** The hint stands under the field, and not only on hover. */
   explained?: boolean;

@@ -1,13 +1,10 @@
-import { batch, computed } from "@preact/signals";
+import { batch } from "@preact/signals";
 import { Switch } from "../controls/Switch";
 import { count } from "../format";
-import { MAX_PATTERN_LENGTH } from "../patterns";
+import { scene } from "../state";
 import { toggle, view } from "../view";
-import { bySeed, grouped } from "./groups";
-import { groupPattern, groups, shown } from "./selection";
+import { groups } from "./selection";
 import { settings } from "./titles";
-
-const hasSeeds = computed(() => grouped(shown.value, bySeed).size > 0);
 
 /** Trainings that agree in the pressed settings form a group. */
 function BySettings() {
@@ -39,7 +36,7 @@ function BySettings() {
 export function Grouping() {
   const text = view.groupBy.value;
   const isGrouping = text !== "" || view.groupSeeds.value || view.groupKeys.value.length > 0;
-  const problem = typeof groupPattern.value === "string" && groupPattern.value;
+  const problem = scene.value?.problems.groupBy;
   return (
     <div class="grouping live">
       {settings.value.length > 0 && <BySettings />}
@@ -48,14 +45,13 @@ export function Grouping() {
         aria-label="Group by pattern"
         placeholder={view.groupSeeds.value ? "Seeds are grouped" : "Group by pattern"}
         title="Trainings form a group if their names differ only in what this matches, or agree in what it captures"
-        maxLength={MAX_PATTERN_LENGTH}
         spellcheck={false}
         value={text}
         onInput={({ currentTarget }) => {
           view.groupBy.value = currentTarget.value;
         }}
       />
-      {(isGrouping || hasSeeds.value) && (
+      {(isGrouping || scene.value?.has_seeds) && (
         <button
           type="button"
           class="link"

@@ -68,10 +68,13 @@ function Tie({ name, partners }: Training) {
 
 export function JoinOffers({ trainings }: { trainings: Training[] }) {
   const open = trainings.filter(({ given }) => given.join !== false);
+  // A training is continued by one other at most.
+  const byPartner = Map.groupBy(open, ({ continues }) => continues);
+  const clear = [...byPartner].flatMap(([partner, all]) => (partner ? all.slice(0, 1) : []));
   const tied = open.filter(({ continues, partners }) => !continues && partners.length > 0);
   return (
     <>
-      <Clear sequels={open.filter(({ continues }) => continues)} />
+      <Clear sequels={clear} />
       {tied.slice(0, MAX_NAMED).map((training) => (
         <Tie key={training.name} {...training} />
       ))}

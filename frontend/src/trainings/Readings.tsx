@@ -1,9 +1,9 @@
 /** What speaks for and against the way a log is read, and the other ways to read it. */
 
-import type { Reading, Training } from "../api";
+import type { Reading, Training, Why } from "../api";
 import { Prose } from "../controls/Prose";
 import { formatPosition } from "../format";
-import { give, givenInTab } from "./given";
+import { give, takeBack } from "./given";
 
 const MAX_RIVALS = 4;
 
@@ -23,17 +23,17 @@ function Findings({ evidence, against }: Reading) {
   );
 }
 
-export function Readings({ training, readings }: { training: Training; readings: Reading[] }) {
+export function Readings({ training, why }: { training: Training; why: Why }) {
   const { name, source } = training;
-  const [taken, ...others] = readings;
+  const [taken, ...others] = why.readings;
   const rivals = others.filter(({ epochs }) => epochs !== null).slice(0, MAX_RIVALS);
   if (!taken) return null;
   return (
     <>
       <Findings {...taken} />
-      {givenInTab(name).reading && (
+      {training.given.reading && (
         <p>
-          <button type="button" class="link" onClick={() => give([name], { reading: undefined })}>
+          <button type="button" class="link" onClick={() => takeBack(name, why.saved, "reading")}>
             Back to the likeliest reading
           </button>
         </p>

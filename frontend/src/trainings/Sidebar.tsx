@@ -1,13 +1,14 @@
 import { PatternField } from "../controls/PatternField";
 import { useRows } from "../controls/useRows";
 import { count, whole } from "../format";
-import { ABANDONED_DASH, dashOf } from "../palette";
+import { ABANDONED_DASH } from "../palette";
 import { sameSplit } from "../splits";
 import { inspected, readable, splits, trainingNamed, trainings } from "../state";
 import { toggle, view } from "../view";
+import { dashOf } from "./colours";
 import { Grouping } from "./Grouping";
 import { Stroke } from "./Stroke";
-import { matching, shown, tickListed, trainingFilter } from "./selection";
+import { isTicked, matching, shown, tickListed } from "./selection";
 import { Timeline } from "./Timeline";
 import { rowHeight, TrainingRow } from "./TrainingRow";
 
@@ -24,7 +25,7 @@ function Splits() {
             onChange={() => toggle(view.hiddenSplits, hiddenAs(split) ?? split)}
           />
           {split}
-          <Stroke dash={dashOf(split, splits.value)} />
+          <Stroke dash={dashOf(split)} />
         </label>
       ))}
       {abandoned > 0 && (
@@ -48,7 +49,8 @@ function List() {
   const withData = matching.value.filter(({ empty }) => !empty);
   const without = matching.value.filter(({ empty }) => empty).map(({ name }) => readable(name));
   const { scroller, inSight, above, below } = useRows(withData, rowHeight.value);
-  const all = shown.value.length === withData.length;
+  const ticked = withData.filter(isTicked.value).length;
+  const all = ticked === withData.length;
   return (
     <>
       <label class="all">
@@ -56,10 +58,10 @@ function List() {
           type="checkbox"
           aria-label="All trainings"
           checked={all}
-          indeterminate={!all && shown.value.length > 0}
+          indeterminate={!all && ticked > 0}
           onChange={() => tickListed(!all)}
         />
-        {!all && `${whole(shown.value.length)} of `}
+        {!all && `${whole(ticked)} of `}
         {count(withData.length, "training")}
       </label>
       <div class="list" ref={scroller}>
@@ -83,11 +85,7 @@ export function Sidebar() {
   const training = inspected.value !== null && trainingNamed.value.get(inspected.value);
   return (
     <aside aria-label="Trainings and splits">
-      <PatternField
-        label="Filter trainings"
-        text={view.trainingFilter}
-        problem={trainingFilter.value.problem}
-      />
+      <PatternField label="Filter trainings" choice="trainingFilter" />
       <Splits />
       <List key={rowHeight.value} />
       {training && <Timeline key={training.name} training={training} />}

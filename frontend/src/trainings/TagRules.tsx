@@ -1,40 +1,30 @@
 /** Rules that say what some tags mean: their split, their chart, their counter, their direction. */
 
 import { useId } from "preact/hooks";
-import type { Rule, Training } from "../api";
+import type { Training, Why } from "../api";
 import { IconButton } from "../controls/Icon";
-import { give, givenInTab } from "./given";
+import { give, givenInTab, takeBack } from "./given";
+import { ruleInWords } from "./Saved";
 
 const CHOICES = {
   counts: ["Its step counts", ["updates", "epochs", "samples"]],
   best: ["Better is", ["lower", "higher"]],
 } as const;
 
-function described({ split, metric, counts, best }: Rule): string {
-  const parts = [
-    split && `split ${split}`,
-    metric && `metric ${metric}`,
-    counts && `counts ${counts}`,
-    best && `${best} is better`,
-  ];
-  return parts.filter(Boolean).join(", ");
-}
-
-export function TagRules({ training, tags }: { training: Training; tags: string[] }) {
+export function TagRules({ training, why }: { training: Training; why: Why }) {
   const id = useId();
-  const entered = givenInTab(training.name).tags ?? {};
-  const rules = Object.entries({ ...training.given.tags, ...entered });
-  const set = (all: [string, Rule][]) =>
-    give([training.name], { tags: all.length > 0 ? Object.fromEntries(all) : undefined });
-  const without = (pattern: string) => Object.entries(entered).filter(([one]) => one !== pattern);
+  const { name, given } = training;
+  // A rule that the server refuses is listed too, so that it can be removed.
+  const rules = Object.entries({ ...givenInTab(name).tags, ...given.tags }).filter(([, is]) => is);
 
   // TensorBoard's frame submits no forms, so the fields are read on a click.
-  const add = ({ currentTarget }: { currentTarget: HTMLButtonElement }) => {
-    const form = currentTarget.form;
+  const add = (event: MouseEvent) => {
+    event.preventDefault();
+    const { form } = event.currentTarget as HTMLButtonElement;
     if (!form?.reportValidity()) return;
     const filled = [...new FormData(form)].filter(([, value]) => String(value).trim());
     const { pattern = "", ...rule } = Object.fromEntries(filled) as Record<string, string>;
-    set([...without(pattern), [pattern, rule]]);
+    give([name], { tags: { [pattern.trim()]: rule } });
     form.reset();
   };
   return (
@@ -43,15 +33,13 @@ export function TagRules({ training, tags }: { training: Training; tags: string[
       {rules.map(([pattern, rule]) => (
         <p key={pattern} class="rule">
           <span>
-            <code>{pattern}</code> {described(rule)}
+            <code>{pattern}</code> {ruleInWords(rule ?? {})}
           </span>
-          {Object.hasOwn(entered, pattern) && (
-            <IconButton
-              icon="close"
-              label={`Remove the rule for ${pattern}`}
-              onClick={() => set(without(pattern))}
-            />
-          )}
+          <IconButton
+            icon="close"
+            label={`Remove the rule for ${pattern}`}
+            onClick={() => takeBack(name, why.saved, { pattern })}
+          />
         </p>
       ))}
       <form onSubmit={(event) => event.preventDefault()}>
@@ -67,7 +55,7 @@ export function TagRules({ training, tags }: { training: Training; tags: string[
           />
         </label>
         <datalist id={id}>
-          {tags.map((tag) => (
+          {why.tags.map((tag) => (
             <option key={tag} value={tag} />
           ))}
         </datalist>

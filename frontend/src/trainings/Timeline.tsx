@@ -1,15 +1,16 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Given, Training, Why, WhyQuery } from "../api";
-import { Command } from "../controls/Command";
 import { IconButton } from "../controls/Icon";
 import { Prose } from "../controls/Prose";
 import { count, formatPosition, listed } from "../format";
 import { isLive } from "../routes";
-import { given, inspected, readable } from "../state";
+import { given, inspected, overview, readable } from "../state";
 import { useReply } from "../useReply";
 import { FIELDS, type Field, GivenField } from "./GivenField";
-import { give, givenInTab, inForce, mapCommands } from "./given";
+import { give, givenInTab, inForce, takeBack } from "./given";
 import { Readings } from "./Readings";
+import { SaveCommand, SavedFiles } from "./Saved";
+import { shownNames } from "./selection";
 import { TagRules } from "./TagRules";
 
 function Restarts({ restarts, abandoned }: Training) {
@@ -41,7 +42,7 @@ function Continues({ training, earlier }: { training: Training; earlier: string[
     <label class="field wide">
       Continues
       <select
-        value={join === undefined || join === true ? "" : JSON.stringify(join)}
+        value={(join ?? true) === true ? "" : JSON.stringify(join)}
         onChange={({ currentTarget }) => choose(currentTarget.value)}
       >
         <option value="">–</option>
@@ -56,23 +57,30 @@ function Continues({ training, earlier }: { training: Training; earlier: string[
   );
 }
 
-/** A join is saved in the directory of the training that was appended. */
-function commands(training: Training, entered: Given): string[] {
-  const own = Object.keys(entered).length > 0 && !training.given_error;
-  return [
-    ...(own ? mapCommands([training], entered) : []),
-    ...training.joined.flatMap((part) => {
-      const { join } = givenInTab(part.name);
-      return join ? mapCommands([part], { join }) : [];
-    }),
-  ];
+/** What was entered here, but for a join, can go to the others at once. */
+function ForAll({ name }: Training) {
+  const { join: _, ...entered } = givenInTab(name);
+  const others = shownNames.value.filter((other) => other !== name);
+  const has = (other: string) =>
+    Object.entries(entered).every(
+      ([key, value]) =>
+        JSON.stringify(givenInTab(other)[key as keyof Given]) === JSON.stringify(value),
+    );
+  if (others.every(has)) return null;
+  return (
+    <p>
+      <button type="button" class="link" onClick={() => give(others, entered)}>
+        Apply to all {count(shownNames.value.length, "shown training")}
+      </button>
+    </p>
+  );
 }
 
 /** Where a training's epochs come from, and the fields that correct them. */
 export function Timeline({ training }: { training: Training }) {
   const { name } = training;
   const entered = givenInTab(name);
-  const keep = commands(training, entered).join("\n");
+  const unsaved = overview.value?.unsaved ?? [];
   const query = isLive() ? { training: name, given: given.value } : null;
   const { answer } = useReply<WhyQuery, Why>("why", query);
   const why = answer?.query.training === name ? answer.reply : null;
@@ -109,7 +117,7 @@ export function Timeline({ training }: { training: Training }) {
         <span class={`source ${training.source}`}>{training.source}</span>{" "}
         <Prose text={training.evidence} />
       </p>
-      {why && <Readings training={training} readings={why.readings} />}
+      {why && <Readings training={training} why={why} />}
       {training.notices.map((notice) => (
         <p key={notice} class="doubt">
           <Prose text={notice} />
@@ -144,27 +152,31 @@ export function Timeline({ training }: { training: Training }) {
           It has no epochs
           <input
             type="checkbox"
-            checked={(entered.has_epochs ?? training.given.has_epochs) === false}
+            checked={("has_epochs" in entered ? entered : training.given).has_epochs === false}
             onChange={({ currentTarget: { checked } }) =>
-              give([name], {
-                has_epochs: checked ? false : "has_epochs" in entered ? undefined : true,
-              })
+              checked
+                ? give([name], { has_epochs: false })
+                : takeBack(name, why?.saved ?? [], "has_epochs")
             }
           />
         </label>
       )}
       {why && <Continues training={training} earlier={why.earlier} />}
-      {why && <TagRules training={training} tags={why.tags} />}
+      {why && <TagRules training={training} why={why} />}
+      {why && <SavedFiles name={name} saved={why.saved} />}
       <footer>
         {training.given_error && (
           <p class="problem" role="alert">
             {training.given_error}
           </p>
         )}
-        {keep && (
+        <ForAll {...training} />
+        {unsaved.length > 0 && (
           <>
-            <p>Only this URL holds it. To keep it, run:</p>
-            <Command text={keep} />
+            <p>
+              Only this URL holds the changes to {listed(unsaved.map(readable))}. To keep them, run:
+            </p>
+            <SaveCommand />
           </>
         )}
       </footer>

@@ -3,11 +3,11 @@ import { useState } from "preact/hooks";
 import type { Training } from "../api";
 import { compact, exact, formatProgress, whole } from "../format";
 import { shortener } from "../names";
-import { inspected, overview, readable, stressed, trainings } from "../state";
+import { inspected, looks, overview, readable, stressed, trainings } from "../state";
 import { colourOf } from "./colours";
 import { StateMark } from "./StateMark";
 import { isAlone, isTicked, tick, tickOnly } from "./selection";
-import { differingListed, hasLabels, labelOf, nameOf, rename, settings } from "./titles";
+import { hasLabels, nameOf, rename, settings } from "./titles";
 
 /** The characters that fit the sidebar's width. */
 const MOST_CHARACTERS = 32;
@@ -84,8 +84,8 @@ export function TrainingRow({ training }: { training: Training }) {
               type="checkbox"
               aria-label={nameOf(name)}
               style={{ "--colour": colourOf.value(name) }}
-              checked={isTicked.value(name)}
-              onChange={() => tick(name)}
+              checked={isTicked.value(training)}
+              onChange={() => tick(training)}
             />
             <span class="name">
               <bdi>{shorten.value(nameOf(name), MOST_CHARACTERS)}</bdi>
@@ -111,7 +111,7 @@ export function TrainingRow({ training }: { training: Training }) {
           </span>
         </>
       )}
-      {hasLabels.value && <span class="settings">{labelOf(training, differingListed.value)}</span>}
+      {hasLabels.value && <span class="settings">{looks.value.get(name)?.label}</span>}
       <span class="progress">
         {progress(training)}
         <StateMark training={training} />

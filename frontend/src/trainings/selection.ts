@@ -1,53 +1,27 @@
 /** Which trainings are listed, shown and drawn. */
 
-import { batch, computed, signal } from "@preact/signals";
-import { compile } from "../patterns";
-import { overview, trainings } from "../state";
+import { batch, computed } from "@preact/signals";
+import type { Training } from "../api";
+import { scene, trainingNamed, trainings } from "../state";
 import { toggle, view } from "../view";
-import { trainingFilterFor } from "./filter";
-import { byPattern, bySeed, bySettings, grouped } from "./groups";
 
 export const MAX_DRAWN = 100;
 
-export const trainingFilter = computed(() => {
-  const text = view.trainingFilter.value;
-  return text && overview.value
-    ? trainingFilterFor(text, overview.value, new Map(view.renamed.value))
-    : { passes: () => true, problem: "" };
-});
-export const groupPattern = computed(() => view.groupBy.value && compile(view.groupBy.value));
+const named = (names: string[] = []) =>
+  names.flatMap((name) => trainingNamed.value.get(name) ?? []);
+/** A training also answers to the names of those that were joined to it. */
+const partsOf = ({ name, joined }: Training) => [name, ...joined.map((part) => part.name)];
 
-export const matching = computed(() => trainings.value.filter(trainingFilter.value.passes));
+export const matching = computed(() => named(scene.value?.listed));
+export const shown = computed(() => named(scene.value?.shown));
+export const shownNames = computed(() => shown.value.map(({ name }) => name));
+export const groups = computed(() => new Map(scene.value?.groups));
 
 export const isTicked = computed(() => {
   const only = view.only.value;
   const names = new Set(only ?? view.hidden.value);
-  return (name: string) => names.has(name) === (only !== null);
-});
-
-export const shown = computed(() =>
-  matching.value.filter(({ name, empty }) => !empty && isTicked.value(name)),
-);
-export const shownNames = computed(() => shown.value.map(({ name }) => name));
-
-const NO_GROUPS = new Map<string, string[]>();
-
-/** A report holds the means of whole groups only, and cannot form others. */
-export const fixedGroups = signal<Map<string, string[]> | null>(null);
-
-export const groups = computed(() => {
-  if (fixedGroups.value) {
-    const names = new Set(shownNames.value);
-    return new Map([...fixedGroups.value].filter(([, all]) => all.every((one) => names.has(one))));
-  }
-  const [pattern, keys] = [groupPattern.value, view.groupKeys.value];
-  if (pattern) {
-    return typeof pattern === "string" ? NO_GROUPS : grouped(shown.value, byPattern(pattern));
-  }
-  if (keys.length > 0) {
-    return grouped(shown.value, bySettings(keys, overview.value?.differences ?? []), 1);
-  }
-  return view.groupSeeds.value ? grouped(shown.value, bySeed) : NO_GROUPS;
+  return (training: Training) =>
+    only ? partsOf(training).some((name) => names.has(name)) : !names.has(training.name);
 });
 
 export const groupOf = computed(
@@ -62,9 +36,9 @@ export const orderOf = computed(() => {
 
 /** The lines of every chart: groups, and the trainings outside them. */
 export const drawn = computed(() => {
-  const alone = shownNames.value.filter((name) => !groupOf.value.has(name));
-  const together = [...groups.value].slice(0, MAX_DRAWN);
-  const trainings = alone.slice(0, MAX_DRAWN - together.length);
+  const lines = scene.value?.lines.slice(0, scene.value.most_lines) ?? [];
+  const together = [...groups.value].filter(([name]) => lines.includes(name));
+  const trainings = lines.filter((name) => !groups.value.has(name));
   return {
     trainings,
     groups: Object.fromEntries(together),
@@ -72,10 +46,11 @@ export const drawn = computed(() => {
   };
 });
 
-export function tick(name: string): void {
+export function tick(training: Training): void {
   const only = view.only.value;
-  if (only === null) toggle(view.hidden, name);
-  else view.only.value = only.includes(name) ? only.filter((n) => n !== name) : [...only, name];
+  if (only === null) toggle(view.hidden, training.name);
+  else if (!isTicked.value(training)) view.only.value = [...only, training.name];
+  else view.only.value = only.filter((name) => !partsOf(training).includes(name));
 }
 
 /** Tick or untick the trainings that pass the filter, and leave the others as they are. */
@@ -84,7 +59,7 @@ export function tickListed(on: boolean): void {
     tickOnly(on ? null : []);
     return;
   }
-  const listed = new Set(matching.value.map(({ name }) => name));
+  const listed = new Set(matching.value.flatMap(partsOf));
   const only = view.only.value;
   const others = (only ?? view.hidden.value).filter((name) => !listed.has(name));
   if (only === null) view.hidden.value = on ? others : [...others, ...listed];
