@@ -82,7 +82,7 @@ def _filled(
 
 
 def _columns(ranking: Ranking) -> Iterator[Column]:
-    """Scores come before the places of the best value, and a target or a baseline takes their room."""
+    """Scores come before the places of the best value, and a target takes the room of those."""
     question, choices = ranking.question, ranking.question.choices
     racing, axis, ranked = choices.target is not None, choices.axis, question.ranked
     own_words = (split_key(row.split) for row in ranking.rows if row.counted)
