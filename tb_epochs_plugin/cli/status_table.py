@@ -65,7 +65,7 @@ def _cells(jobs: Sequence[Job], marks: dict[str, str]) -> dict[str, list[str]]:
     """Return all columns but the names, without those that are empty."""
     curves, activities = [job.curve for job in jobs], [job.activity for job in jobs]
     mark_width = int(len(marks) > 1)
-    cells = {
+    cells: dict[str, list[str]] = {
         "state": [one.state or "unknown" for one in activities],
         "epoch": list(map(_progress, jobs)),
         "latest": [_value(c.latest) + marks[c.name].ljust(mark_width) if c else "" for c in curves],
