@@ -131,7 +131,7 @@ def _text(name: str, value: Any, room: int) -> str:
     return opening + ", ".join(parts) + closing
 
 
-def _field(name: str, key: str, value: Any, room: int) -> str:
+def _field(name: str, key: object, value: Any, room: int) -> str:
     """A field's secrets are hidden here, since its text will not show where it ends."""
     name = f"{name}.{key}"
     return f"{key}: {hide(name, _text(name, value, room))}"

@@ -63,7 +63,7 @@ def _summary_writer(writer: Any) -> Any:
         own = getattr(writer, "tracker", None)
     elif hasattr(type(writer), "experiment"):  # a logger of Lightning or Fabric
         own = writer.experiment
-    if own is None or hasattr(own, "answers_to_any_name"):  # as a dummy does
+    if own is None or own is False or hasattr(own, "answers_to_any_name"):  # as a dummy does
         return None
     if not (hasattr(own, "as_default") or hasattr(own, "file_writer")):
         raise _NoWriterError(

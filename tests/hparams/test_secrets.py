@@ -188,6 +188,7 @@ def test_ordinary_settings_stay(settings):
         ("{'secrets': {'a': 'x}', 'b': 'y'}, 'lr': 1}", "{'secrets': ***, 'lr': 1}"),
         ("https://ada:pw@example.org/model?sig=1", "https://***@example.org/model?***"),
         ("ada:pw@db.example.org:5432/runs", "ada:***@db.example.org:5432/runs"),
+        ("curl -H 'Authorization: Basic YTpi==' -s", "curl -H 'Authorization: ***' -s"),
         (f"wandb login {COMMIT}", "wandb login ***"),
     ],
 )

@@ -77,7 +77,7 @@ log.eval({"loss": 2.0}, split="test")
 class Server(LocalFileSystem):
     """A store with real directories, as behind `sftp://`."""
 
-    protocol = "server"
+    protocol, cachable = "server", False
 
     @classmethod
     def _strip_protocol(cls, path):
@@ -97,7 +97,7 @@ def test_a_store_with_real_directories_gets_them_made(server, caplog):
     assert caplog.messages == []
 
 
-@pytest.mark.parametrize("method", ["pipe_file", "ls"])
+@pytest.mark.parametrize("method", ["pipe_file", "ls", "__init__"])
 @pytest.mark.parametrize(
     "refusal", [OSError("Forbidden: b/logs"), RuntimeError("Forbidden")], ids=["gcsfs", "another"]
 )

@@ -1,5 +1,6 @@
 """`hparams=`, in the Epochs tab and in stock TensorBoard's HParams."""
 
+from collections import UserDict
 from pathlib import Path
 
 import numpy as np
@@ -79,6 +80,15 @@ def test_each_training_of_a_directory_has_its_own_settings(tmp_path):
 def test_a_setting_that_a_resume_changed_shows_both_values(tmp_path):
     train(tmp_path, {"lr": 0.25}, resume=train(tmp_path, {"lr": 0.5}))
     assert only(tmp_path).hparams["lr"] == "0.5 → 0.25"
+
+
+def test_a_value_that_a_config_cannot_resolve_stops_nothing(tmp_path):
+    class Config(UserDict):
+        def __getitem__(self, key):
+            return 1 / self.data[key]
+
+    train(tmp_path, Config(lr=10, missing=0))
+    assert dict(only(tmp_path).hparams) == {"lr": "0.1", "missing": "???"}
 
 
 def test_settings_that_are_no_dict_are_refused(tmp_path):

@@ -72,7 +72,7 @@ def test_a_script_for_one_process_runs_in_two_with_any_kind_of_writer(tmp_path):
     said = run_two_processes("tests.logger.two_marking_ranks", tmp_path)
     assert "Cannot mark" not in said
     kinds = [path.name for path in tmp_path.iterdir() if path.is_dir()]
-    assert len(kinds) == 7
+    assert len(kinds) == 8
     for kind in kinds:
         assert marks(tmp_path / kind) == [(1, 8, None), (2, 8, None)], kind
 

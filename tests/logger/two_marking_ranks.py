@@ -22,6 +22,7 @@ def main(rank, port, root):
 
     writers = [
         SummaryWriter(root / "plain") if rank == "0" else None,
+        rank == "0" and SummaryWriter(root / "and"),
         tracker("tracker"),
         tracker("unwrapped", unwrap=True),
         fabric.loggers.TensorBoardLogger(root, "fabric"),

@@ -38,7 +38,9 @@ _ORDINARY = re.compile(
 )
 _WORD_BREAK = re.compile(r"[^A-Za-z0-9.]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
-_NO_VALUE = re.compile(r"|null|none|true|false|\[\]|\{\}|-?[0-9]*\.[0-9]+|[0-9.]+e-[0-9]+", re.I)
+_NO_VALUE = re.compile(
+    r"(?i)|null|none|true|false|yes|no|on|off|\[\]|\{\}|-?[0-9]*\.[0-9]+|[0-9.]+e-[0-9]+"
+)
 # A count, or a token of a vocabulary.
 _HARMLESS = re.compile(r"-?[0-9]{1,7}|.{1,5}|.?<\S{1,30}>|\[[A-Z_]{1,12}[0-9]?\]")
 _IDENTIFIER = re.compile(r"[A-Z]?[a-z]{1,12}([_/.][A-Z]?[a-z]{1,12}){0,3}")

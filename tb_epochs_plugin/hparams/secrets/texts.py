@@ -17,6 +17,7 @@ _QUOTED = re.compile(r"""(?s)b?(?P<quote>\\{0,7}['"])(?P<value>.*?)(?:(?<!\\)(?P
 # A value without quotes may hold spaces and punctuation. It ends where something else begins.
 _END = re.compile(r"""\s(?:-|[\w.-]+[=:])|,\s|\n|\\{0,7}['")\]}]{1,40}(?:[,\s]|$)|$""")
 _BRACKET = re.compile(r"""[(\[{]|[)\]}]|'[^']*'|"[^"]*\"""")
+_SCHEME = re.compile(r"(?i)(basic|bearer|token) ")  # of an HTTP login
 _OPENING = re.compile(r"[\w.]*[(\[{]")
 
 
@@ -51,7 +52,8 @@ def _value_at(text: str, at: int) -> tuple[int, int]:
     """Return the start and the end of the value that stands at `at`, without its quotes."""
     if quoted := _QUOTED.match(text, at):
         return quoted.span("value")
-    rest = _closing(text, at) if _OPENING.match(text, at) else at
+    scheme = _SCHEME.match(text, at)
+    rest = _closing(text, at) if _OPENING.match(text, at) else scheme.end() if scheme else at
     end = _END.search(text, rest)
     return at, end.start() if end else len(text)
 

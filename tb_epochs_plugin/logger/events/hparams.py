@@ -36,8 +36,8 @@ def session_start(hparams: Hparams, training: str, wall_time: float) -> Value:
 def _items(
     prefix: str, hparams: Mapping[Any, Any], depth: int
 ) -> Iterator[tuple[str, bool | float | str]]:
-    for key, value in hparams.items():
-        name = prefix + _text(key)
+    for key in hparams:
+        name, value = prefix + _text(key), _value(hparams, key)
         if isinstance(value, Mapping) and value and depth < _MAX_DEPTH:
             yield from _items(f"{name}.", value, depth + 1)
         elif isinstance(value, bool | np.bool_):
@@ -48,6 +48,13 @@ def _items(
             yield name, float(str(value) if isinstance(value, np.floating) else value)
         else:
             yield name, _text(value)
+
+
+def _value(hparams: Mapping[Any, Any], key: Any) -> Any:
+    try:
+        return hparams[key]
+    except Exception:  # Hydra's configs raise for a value that is missing, or cannot be resolved
+        return "???"
 
 
 def _as_typed(value: bool | float | str) -> str:

@@ -32,8 +32,14 @@ class Location:
     @staticmethod
     def at(logdir: str | os.PathLike[str]) -> Location:
         if "://" in (url := os.fspath(logdir)):
-            files, root = fsspec.core.url_to_fs(url)
-            return Location(hide("", url), files, root.rstrip("/"), None, is_bucket=True)
+            name = hide("", url)  # it may hold a login
+            try:
+                files, root = fsspec.core.url_to_fs(url)
+            except (ImportError, ValueError):  # no such driver
+                raise
+            except Exception as error:  # some drivers log in at once
+                raise _unusable(name, error) from error
+            return Location(name, files, root.rstrip("/"), None, is_bucket=True)
         path = Path(logdir).expanduser().absolute()
         return Location(str(path), fsspec.filesystem("file"), path.as_posix(), path, _mounted(path))
 
@@ -64,8 +70,7 @@ class Location:
 
     def unusable(self, cause: Exception) -> OSError:
         """Return the error that says why no log can be made here."""
-        kind = type(cause) if isinstance(cause, FileNotFoundError | PermissionError) else OSError
-        return kind(f"cannot write a log in {self.name} ({str(cause) or type(cause).__name__})")
+        return _unusable(self.name, cause)
 
     def _upload(self, directory: str, name: str, data: bytes) -> None:
         try:
@@ -87,6 +92,11 @@ class Location:
             if self.local is None:
                 raise self.unusable(error) from error
             return []  # a disk that cannot be written to is reported then
+
+
+def _unusable(name: str, cause: Exception) -> OSError:
+    kind = next((k for k in (FileNotFoundError, PermissionError) if isinstance(cause, k)), OSError)
+    return kind(f"cannot write a log in {name} ({str(cause) or type(cause).__name__})")
 
 
 def _mounted(path: Path) -> bool:
