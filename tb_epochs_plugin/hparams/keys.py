@@ -121,15 +121,16 @@ def _counts(settings: Mapping[str, str]) -> Callable[..., int | None]:
 
     It gives None where two sections disagree, since either may be the one that holds.
     """
-    values: dict[str, set[str]] = {}
+    values: dict[str, str] = {}
     for key, value in settings.items():
         if name := _count_name(key):
-            values.setdefault(name, set()).add(value)
+            values[name] = value if values.get(name, value) == value else ""
 
     def count(*names: str) -> int | None:
-        found = next((values[name] for name in names if name in values), set())
-        text = min(found) if len(found) == 1 else ""
-        return int(text) or None if text.isdecimal() and len(text) < 13 else None
+        for name in names:
+            if (text := values.get(name)) is not None:
+                return int(text) or None if text.isdecimal() and len(text) < 13 else None
+        return None
 
     return count
 

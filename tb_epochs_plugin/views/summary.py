@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import statistics
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -58,10 +59,11 @@ def _steps_per_epoch(training: Training) -> int | None:
     epoch, step = training.timeline.ramps.get("epoch"), training.timeline.ramps.get("step")
     if epoch is None or step is None:
         return None
-    first = max(np.floor(epoch.at(training.span[0])), 0)
-    epochs = np.clip(np.floor(epoch.at(training.span[1])) - first, 1, _MOST_EPOCHS)
-    usual = np.median(np.diff(step(epoch.inverse(first + np.arange(epochs + 1)))))
-    return round(float(usual)) if 1 <= usual <= LARGEST else None
+    first, last = np.floor(epoch(np.array(training.span))).tolist()
+    first = max(first, 0)
+    ends = step(epoch.inverse(first + np.arange(min(max(last - first, 1), _MOST_EPOCHS) + 1)))
+    usual = statistics.median((ends[1:] - ends[:-1]).tolist())  # numpy's is slow for so few
+    return round(usual) if 1 <= usual <= LARGEST else None
 
 
 def missing(training: Training, axis: Axis) -> dict[str, Any]:
