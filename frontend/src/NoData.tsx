@@ -22,7 +22,7 @@ export function NoData({ logdir, logdir_missing }: Overview) {
       <ul>
         <li>
           If you expected data, check that <code>--logdir</code> names a directory with{" "}
-          <code>tfevents</code> files somewhere below it.
+          <code>tfevents</code> files or a trainer’s CSV log somewhere below it.
         </li>
         <li>
           To see the tab at work, run <code>tb-epochs demo</code>.

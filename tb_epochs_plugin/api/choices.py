@@ -6,6 +6,7 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 
 from tb_epochs_plugin.model.catalog import Trainings
+from tb_epochs_plugin.model.spellings import spelled_out
 from tb_epochs_plugin.model.timeline import AXES, Axis
 from tb_epochs_plugin.model.training import Training
 from tb_epochs_plugin.views.metrics import Metric, metrics_of
@@ -64,6 +65,8 @@ def chosen_metrics(found: Trainings, names: Names) -> dict[str, Metric]:
         **{tag: name for name, metric in reversed(metrics.items()) for tag in metric.tags},
         **{metric.name: name for name, metric in metrics.items() if metric.histogram},
     }
+    for name in each(names):
+        spellings.setdefault(name, spelled_out(name) if spelled_out(name) in metrics else name)
     known = (
         name if name in metrics else one_of("the metric", spellings.get(name, name), metrics)
         for name in each(names) or list(metrics)[:1]

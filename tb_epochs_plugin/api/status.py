@@ -43,5 +43,5 @@ def chosen_jobs(
     found: Trainings, now: float, where: Where | None, group_by: Names | None, *, group_seeds: bool
 ) -> list[Job]:
     """Return the chosen trainings as they stood at `now`, or raise a ValueError on the choice."""
-    chosen = select(found, where, group_by, group_seeds=group_seeds)
+    chosen = select(found, where, group_by, group_seeds=group_seeds, now=now)
     return jobs_of(chosen, metrics_of(only(found, chosen.trainings) if where else found), now)

@@ -26,4 +26,4 @@ def test_a_training_goes_silent_while_its_data_stays_as_it_is(browse, serve, tmp
     expect(tab.trainings.locator(".state")).to_have_text("finished")
     # Its 50 seconds ended 160 seconds ago, and its rhythm explains 168.
     write_training(tmp_path / "hung", [3, 2], start=time.time() - 210)
-    expect(tab.trainings.locator(".state.silent")).to_contain_text("silent 2m", timeout=60_000)
+    expect(tab.trainings.locator(".state.silent")).to_contain_text("silent 3m", timeout=60_000)

@@ -11,10 +11,16 @@ const MEANINGS: Record<State, string> = {
 /** Seconds. A longer silence is no news, so it is shown without alarm. */
 const LONG_AGO = 86_400;
 
+/** No finer than matters, since a row has little room. */
+function roughly(seconds: number): string {
+  const unit = seconds < 60 ? 1 : seconds < 36_000 ? 60 : 3600;
+  return formatDuration(Math.round(seconds / unit) * unit);
+}
+
 function wording(training: Training, state: State): string {
-  if (state === "silent") return `silent ${formatDuration(secondsSilent(training) ?? 0)}`;
+  if (state === "silent") return `silent ${roughly(secondsSilent(training) ?? 0)}`;
   const left = secondsLeft(training);
-  return left === null ? state : `≈${formatDuration(left)} left`;
+  return left === null ? state : `≈${roughly(left)} left`;
 }
 
 /** A training's state in its colour. A running one tells its time left, if that is known. */

@@ -113,7 +113,7 @@ export function TrainingRow({ training }: { training: Training }) {
       )}
       {hasLabels.value && <span class="settings">{looks.value.get(name)?.label}</span>}
       <span class="progress">
-        {progress(training)}
+        <span class="done">{progress(training)}</span>
         <StateMark training={training} />
       </span>
       <button

@@ -1,0 +1,53 @@
+"""One training's `acc` is another's `accuracy`, so that both share a chart and a ranking."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import lru_cache, partial
+from weakref import WeakKeyDictionary
+
+from tb_epochs_plugin.model.training import Stream, Training
+
+_SHORT = re.compile(r"(?<![a-z])acc(?![a-z])", re.IGNORECASE)
+_METRICS: WeakKeyDictionary[Training, frozenset[str]] = WeakKeyDictionary()
+_RENAMED: WeakKeyDictionary[Training, tuple[frozenset[str], Training]] = WeakKeyDictionary()
+
+
+@lru_cache(maxsize=1 << 14)
+def spelled_out(metric: str) -> str:
+    return _SHORT.sub("accuracy", metric)
+
+
+def in_one_spelling(trainings: Mapping[str, Training]) -> dict[str, Training]:
+    """Spell out the short names whose long form another training has. One with both keeps both."""
+    own = {name: _metrics(training) for name, training in trainings.items()}
+    kinds = set(own.values())
+    everywhere = frozenset[str]().union(*kinds)
+    others = {kind: everywhere - kind for kind in kinds}
+    short = {kind: frozenset(m for m in kind if spelled_out(m) in others[kind]) for kind in kinds}
+    return {name: _renamed(one, short[own[name]]) for name, one in trainings.items()}
+
+
+def _metrics(training: Training) -> frozenset[str]:
+    if training not in _METRICS:
+        _METRICS[training] = frozenset(stream.metric.casefold() for stream in training.streams)
+    return _METRICS[training]
+
+
+def _renamed(training: Training, short: frozenset[str]) -> Training:
+    """The same request gives the same object, so that views stay cached."""
+    if not short:
+        return training
+    if training not in _RENAMED or _RENAMED[training][0] != short:
+        streams = tuple(_spell_out(partial(iter, training.streams), short))
+        abandoned = partial(_spell_out, training.read_abandoned, short)
+        _RENAMED[training] = short, replace(training, streams=streams, read_abandoned=abandoned)
+    return _RENAMED[training][1]
+
+
+def _spell_out(read: Callable[[], Iterable[Stream]], short: frozenset[str]) -> Iterator[Stream]:
+    for stream in read():
+        is_short = stream.metric.casefold() in short
+        yield stream.changed(metric=spelled_out(stream.metric)) if is_short else stream
