@@ -52,12 +52,11 @@ def _by_name(metric: str) -> _Hint:
     """The last part of its path that names a loss or a score decides."""
     for part in reversed(metric.split("/")):
         found = vocab.words(part)
+        if found & {"neg", "negative"} and found & {"likelihood", "elbo"}:
+            return _Hint(lower=True, sure=True)
         if hint := _by_words(found):
-            # `neg_mean_squared_error` is negated. In `negative_f1`, a class is meant.
-            negated = (
-                "neg" in found or {"negative", "log"} <= found or {"negative", "elbo"} <= found
-            )
-            return _Hint(not hint.lower, sure=False) if negated else hint
+            # `neg_mean_squared_error` is negated, and `neg_loss` may be that of negative pairs.
+            return _Hint(not hint.lower, sure=False) if "neg" in found else hint
     found = vocab.words(metric)
     return _Hint("true" not in found, sure=bool(found & _COSTS) and "per" not in found)
 
@@ -66,7 +65,9 @@ def _by_words(found: frozenset[str]) -> _Hint | None:
     lower, higher = found & _LOWER - _EITHER_WAY, found & vocab.SCORE_WORDS - _EITHER_WAY
     if found & _PLAINLY_LOWER:
         return _Hint(lower=True, sure=True)
-    if lower or higher:  # with both, it may be either: `ctc_acc`, `bce_dice`
+    if found & {"acc", "accuracy"}:  # `ctc_acc`
+        return _Hint(lower=False, sure=True)
+    if lower or higher:  # with both, it may be either: `bce_dice`
         return _Hint(lower=not higher, sure=not (lower and higher))
     return _Hint("objective" in found, sure=False) if found & _EITHER_WAY else None
 

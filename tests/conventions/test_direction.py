@@ -18,13 +18,24 @@ def is_lower(name, values, directory):
 
 @pytest.mark.parametrize(
     "name",
-    ["loss", "WER", "runtime", "dice_loss", "top1_error", "crps_score", "davies_bouldin_score"],
+    [
+        "loss",
+        "WER",
+        "runtime",
+        "dice_loss",
+        "top1_error",
+        "crps_score",
+        "negative_log_likelihood",
+        "davies_bouldin_score",
+    ],
 )
 def test_a_plain_cost_is_better_lower_even_if_it_rises(name, tmp_path):
     assert is_lower(name, RISING, tmp_path)
 
 
-@pytest.mark.parametrize("name", ["acc", "mAP", "loss/accuracy", "f1_negative", "mean_rewards"])
+@pytest.mark.parametrize(
+    "name", ["acc", "mAP", "loss/accuracy", "f1_negative", "ctc_acc", "mean_rewards"]
+)
 def test_a_plain_score_is_better_higher_even_if_it_falls(name, tmp_path):
     assert not is_lower(name, FALLING, tmp_path)
 
@@ -35,10 +46,8 @@ def test_a_plain_score_is_better_higher_even_if_it_falls(name, tmp_path):
         ("foo", True),
         ("elbo", False),
         ("score", False),
-        ("ctc_acc", False),
         ("true_negative_rate", False),
         ("neg_mean_squared_error", False),
-        ("negative_log_likelihood", True),
     ],
 )
 def test_the_trend_decides_where_a_name_can_mean_either(name, usually_lower, tmp_path):
