@@ -202,7 +202,7 @@ def _budget(until: Until, trainings: Sequence[Training]) -> tuple[Axis, float]:
 def unfit(ranking: Ranking) -> Iterator[str]:
     """Yield the headline, if it warns that the first row is no winner."""
     if not ranking.question.is_fit:
-        yield printable(as_text(verdict(ranking)))
+        yield printable(as_text(verdict(ranking), {}, {}))
 
 
 def caveats(ranking: Ranking) -> Iterator[str]:

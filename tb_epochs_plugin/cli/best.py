@@ -78,7 +78,7 @@ def run(flags: argparse.Namespace) -> None:
         axes = [] if "estimated" in additions else axes_of(ranking, additions)
         warnings += [*unfit(ranking), *estimates(ranking, axes)]
     elif flags.format == "text":
-        print(ranking_text(ranking, shutil.get_terminal_size().columns))
+        print(ranking_text(ranking, scene, shutil.get_terminal_size().columns))
     else:
         print(paper_table(ranking, flags.format, dict(scene.view.renamed)))
         warnings += unfit(ranking)

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from tabulate import tabulate
 
-from tb_epochs_plugin.views.differences import titles
 from tb_epochs_plugin.views.digits import ESTIMATE
 from tb_epochs_plugin.views.printable import printable
 from tb_epochs_plugin.views.ranking.columns import Need, in_order, table_of
@@ -17,6 +16,7 @@ from tb_epochs_plugin.views.ranking.effects import effects_of
 from tb_epochs_plugin.views.ranking.headline import as_text, race, verdict, what_matters
 from tb_epochs_plugin.views.ranking.notes import remarks
 from tb_epochs_plugin.views.ranking.ranking import Ranking
+from tb_epochs_plugin.views.scene.stage import Scene
 
 _GAP = 2  # spaces between columns
 _NARROWEST_NAME = 16
@@ -34,17 +34,18 @@ class _Column:
         return max(map(len, [self.title, *self.cells])) + _GAP
 
 
-def ranking_text(ranking: Ranking, width: int) -> str:
+def ranking_text(ranking: Ranking, scene: Scene, width: int) -> str:
     """Return the headline, a row for each training or group, and what a reader must know."""
-    called = titles(ranking.trainings)
+    called = {name: look.title for name, look in scene.looks.items()}
+    renamed = dict(scene.view.renamed)
     sentences = verdict(ranking), race(ranking), what_matters(effects_of(ranking))
-    headline = [as_text(one, lambda name: called.get(name, name)) for one in sentences if one]
-    table, notes = table_text(ranking, width)
+    headline = [as_text(one, called, renamed) for one in sentences if one]
+    table, notes = _table(ranking, width, renamed)
     above = "\n".join(textwrap.fill(_plain(sentence), width) for sentence in headline)
     return "\n\n".join(filter(None, [above, table, textwrap.fill(_plain(notes), width)]))
 
 
-def table_text(ranking: Ranking, width: int) -> tuple[str, str]:
+def _table(ranking: Ranking, width: int, renamed: Mapping[str, str]) -> tuple[str, str]:
     """Return the columns that there is room for, and the notes on them."""
     if not (rows := in_order(ranking)):
         return "", ""
@@ -58,7 +59,7 @@ def table_text(ranking: Ranking, width: int) -> tuple[str, str]:
         if column.need < Need.REPEAT
     ]
     room = max(width - _width(columns, Need.RESULT), width // 3)
-    names = _fitted([printable(row.name) for row in rows], room)
+    names = _fitted([printable(renamed.get(row.name, row.name)) for row in rows], room)
     least = min(max(map(len, [*names, "Training"])), max(width // 2, _NARROWEST_NAME))
     kept = _that_fit(columns, width - least)
     notes = list(remarks(ranking))

@@ -123,17 +123,6 @@ def label(settings: Mapping[str, str], differing: Sequence[Difference]) -> str:
     return " · ".join(told[:MOST_IN_LABEL])
 
 
-def titles(trainings: Sequence[Training]) -> dict[str, str]:
-    """Return, by name, each training with its label: `version_5 · lr 0.01 · batch 64`."""
-    differing = differences(trainings)
-    labels = {training.name: label(training.hparams, differing) for training in trainings}
-    folders = {name.rpartition("/")[0] for name in labels}
-    return {
-        name: f"{name.rpartition('/')[2] if len(folders) == 1 else name} · {text}" if text else name
-        for name, text in labels.items()
-    }
-
-
 def short_value(value: str) -> str:
     """Round a number that a search drew. Names of classes and models differ at their ends."""
     if _DRAWN.fullmatch(value):

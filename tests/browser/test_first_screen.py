@@ -70,7 +70,7 @@ def test_returnn_has_one_train_and_one_dev_line_with_its_own_scores(visit, corpu
 
 
 def test_batch_sizes_end_together_on_epochs_and_samples_and_apart_on_steps(visit, demo):
-    tab = visit(demo, per="epoch", hiddenSplits=["train"])
+    tab = visit(demo, per="epoch", hiddenSplits=["train", "test"])
     chart, ending_last = tab.chart(), {}
     for axis in ("Epoch", "Samples", "Step"):
         tab.option(axis).check()

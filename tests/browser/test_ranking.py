@@ -65,7 +65,7 @@ def test_whoever_is_left_out_is_named_with_the_reason(visit, untidy):
 def test_the_metric_and_the_columns_come_from_the_shown_trainings(visit, untidy):
     tab = visit(untidy, trainingFilter="translator", bestMetric="loss")
     expect(tab.best).to_contain_text("translator has its highest test bleu, 30")
-    assert list(tab.table()[0])[-1] == "chrf"
+    assert "chrf" in tab.table()[0]
     tab.field("Filter trainings").fill("budget")
     expect(tab.best).to_contain_text("budget-long · lr 0.003718 has the lowest val loss")
     assert not {"bleu", "chrf"} & set(tab.table()[0])
@@ -80,10 +80,11 @@ def test_a_flipped_direction_outlasts_another_metric(visit, untidy):
     expect(tab.best).to_contain_text("highest val loss")
 
 
-def test_the_table_can_follow_the_zoom(visit, untidy):
-    tab = visit(untidy, trainingFilter="budget", axis="epoch", zoom=[0, 2])
+def test_a_budget_can_be_typed(visit, untidy):
+    tab = visit(untidy, trainingFilter="budget")
     expect(names(tab)).to_have_text(["budget-long", "budget-short"])
-    tab.checkbox("Follow the zoom").check()
+    tab.button("Set a budget").click()
+    tab.page.keyboard.type("2\n")
     expect(tab.best).to_contain_text("lr 0.1 has the lowest val loss up to epoch 2, 2,")
     assert [row["Best"] for row in tab.table()] == ["2", "2.5000"]
 

@@ -70,9 +70,9 @@ def first_epoch(losses):
 
 def test_the_winning_settings_show_with_no_click(visit, sweep, fitted):
     tab, losses = visit(sweep), fitted[1]
-    lr, batch, seed = winner = min(losses, key=lambda settings: min(losses[settings]))
-    title = f"version_{SWEEP.index(winner)} · lr {lr} · batch {batch} · seed {seed}"
-    expect(tab.text(f"{title} has the lowest val loss")).to_be_in_viewport(ratio=1)
+    means = {own[:2]: mean(min(losses[own[0], own[1], seed]) for seed in (1, 2)) for own in SWEEP}
+    lr, batch = min(means, key=means.get)
+    expect(tab.text(f"lr {lr} · batch {batch} has the lowest val loss")).to_be_in_viewport(ratio=1)
     first = tab.table()[0]
     assert list(first)[:5] == ["Training", "lr", "batch", "seed", "Best"]
     assert first["Samples"] == "≈240"
@@ -121,19 +121,19 @@ def test_settings_filter_and_group(visit, sweep):
 
 def test_the_demo_is_a_sweep_with_seeds(visit, demo):
     tab = visit(demo)
-    expect(tab.best.locator(".verdict b").first).to_contain_text(" · lr ")
+    expect(tab.best).to_contain_text("over 3 trainings")
     tab.button("Group seeds").click()
-    expect(tab.text("6 groups")).to_be_visible()
-    # The eleventh training has a darker shade of the first one's blue, and is its group's first.
+    expect(tab.text("4 groups")).to_be_visible()
+    assert all(" ± " in row["test accuracy"] for row in tab.table())
     colours = {tab.colour(f"trial-{trial}") for trial in range(12)}
     visit(demo)
-    assert len(colours) == 6
+    assert len(colours) == 4
     assert colours < {tab.colour(f"trial-{trial}") for trial in range(10)}
 
 
 def test_a_logdir_without_settings_shows_none_of_this(visit, study):
     tab = visit(study)
-    usual = ["Best", "Epoch", "Step", "Samples", "Last", "Overfits", "Gap to train", "accuracy"]
+    usual = ["Best", "Epoch", "accuracy", "At the end", "Gap to train", "Step", "Samples"]
     assert list(tab.table()[0]) == ["Training", *usual]
     expect(tab.field("Group by settings")).to_have_count(0)
     expect(tab.frame.locator(".settings")).to_have_count(0)

@@ -60,12 +60,12 @@ def test_table_gives_each_best_value_with_its_place_and_company(visit, study):
             "Epoch": epoch,
             "Step": epoch * logs.BATCHES,
             "Samples": epoch * logs.BATCHES * logs.BATCH_SIZE,
-            "Last": dev_loss(training, logs.EPOCHS),
             "Gap to train": best - train_loss(training, epoch),
             "accuracy": 1 - best / 2,
         }
         assert {key: number(row[key]) for key in expected} == pytest.approx(expected, 1e-4)
-        assert row["Overfits"] == f"after epoch {epoch}"
+        rise = 100 * (dev_loss(training, logs.EPOCHS) / best - 1)
+        assert number(row["At the end"].removesuffix("% worse")) == pytest.approx(rise, abs=0.5)
 
 
 def test_table_sorts_by_any_column(visit, study):
@@ -95,11 +95,11 @@ def test_table_ranks_by_the_chosen_split(visit, study):
 def test_grouped_seeds_are_ranked_by_the_mean_of_their_best_values(visit, oddities):
     tab = visit(oddities, trainingFilter="wide", bestMetric="loss")
     tab.button("Group seeds").click()
-    # The best values are 1 + 1/6, 2 + 1/6 and 6 + 1/3.
+    # The best values are 1 + 1/6 and 2 + 1/6. The third seed stops at epoch 3, still improving.
     expect(tab.best).to_contain_text(
-        "wide-* has its lowest dev loss, 3.2222 ± 2.7 over 3 trainings, at epoch 3 to 6."
+        "wide has its lowest dev loss, 1.67 ± 0.71 over 2 of 3 trainings (1 cut short), at epoch 6."
     )
-    assert [(row["Training"], row["Best"]) for row in tab.table()] == [("wide-*", "3.2222 ± 2.7")]
+    assert [(row["Training"], row["Best"]) for row in tab.table()] == [("wide", "1.67 ± 0.71")]
     expect(tab.field("Group by pattern")).to_have_value("")
     tab.button("Ungroup").click()
     expect(tab.best.get_by_role("rowheader")).to_have_count(3)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tb_epochs_plugin.views.differences import differences, titles
+from tb_epochs_plugin.views.differences import differences, label
 from tb_epochs_plugin.views.seeds import group_named, seed_groups
 from tests.logs import trainings
 from tests.sweeps import write_sweep, write_training
@@ -14,14 +14,18 @@ def written(logdir, settings):
     return list(trainings(logdir).values())
 
 
+def labels(found):
+    return {one.name: label(one.hparams, differences(found)) for one in found}
+
+
 def groups(found):
     return {name: [one.name for one in members] for name, members in seed_groups(found).items()}
 
 
 def test_a_label_holds_the_settings_that_differ_among_those_shown(tmp_path):
     found = list(trainings(write_sweep(tmp_path)).values())
-    assert titles(found)["runs/version_6"] == "version_6 · lr 0.01 · batch 64 · seed 0"
-    assert titles(found[4:8:2])["runs/version_6"] == "version_6 · batch 64"
+    assert labels(found)["runs/version_6"] == "lr 0.01 · batch 64 · seed 0"
+    assert labels(found[4:8:2])["runs/version_6"] == "batch 64"
 
 
 @pytest.mark.parametrize(
@@ -39,18 +43,18 @@ def test_a_label_holds_the_settings_that_differ_among_those_shown(tmp_path):
 )
 def test_paths_times_and_other_noise_stay_out(key, values, tmp_path):
     found = written(tmp_path, {"a": {key: values[0], "lr": 1}, "b": {key: values[1], "lr": 2}})
-    assert titles(found) == {"a": "a · lr 1", "b": "b · lr 2"}
+    assert labels(found) == {"a": "lr 1", "b": "lr 2"}
 
 
 def test_a_label_rounds_a_number_that_a_search_drew(tmp_path):
     found = written(tmp_path, {"a": {"lr": 0.0037182736451827}, "b": {"lr": 0.1 + 0.2}})
-    assert titles(found) == {"a": "a · lr 0.003718", "b": "b · lr 0.3"}
+    assert labels(found) == {"a": "lr 0.003718", "b": "lr 0.3"}
     assert found[0].hparams["lr"] == "0.0037182736451827"
 
 
 def test_a_label_does_not_repeat_the_name(tmp_path):
     found = written(tmp_path, {"lr0.1": {"lr": 0.1, "depth": 2}, "lr0.2": {"lr": 0.2, "depth": 3}})
-    assert titles(found)["lr0.1"] == "lr0.1 · depth 2"
+    assert labels(found)["lr0.1"] == "depth 2"
 
 
 def test_trainings_that_differ_only_in_a_seed_setting_are_grouped(tmp_path):
@@ -122,6 +126,6 @@ def test_the_number_of_folds_is_no_fold(tmp_path):
 
 def test_lr_and_learning_rate_are_one_setting_unless_they_disagree(tmp_path):
     found = written(tmp_path / "one", {"a": {"lr": 0.1}, "b": {"learning_rate": 0.2}})
-    assert titles(found) == {"a": "a · lr 0.1", "b": "b · lr 0.2"}
+    assert labels(found) == {"a": "lr 0.1", "b": "lr 0.2"}
     both = {name: {"lr": rate, "head.lr": 10 * rate} for name, rate in (("a", 1), ("b", 2))}
     assert len(differences(written(tmp_path / "two", both))) == 2

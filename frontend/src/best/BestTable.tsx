@@ -4,8 +4,9 @@ import { Icon } from "../controls/Icon";
 import { useRows } from "../controls/useRows";
 import { UNKNOWN } from "../format";
 import { shortener } from "../names";
+import { looks } from "../state";
 import { colourOf } from "../trainings/colours";
-import { condition } from "../trainings/filter";
+import { condition, narrowTo } from "../trainings/filter";
 import { orderOf } from "../trainings/selection";
 import { stressing } from "../trainings/TrainingRow";
 import { nameOf, titleOf } from "../trainings/titles";
@@ -34,10 +35,6 @@ function Value({ cell, title }: { cell: Cell | null; title: string }) {
   if (!cell) return <td>{UNKNOWN}</td>;
   const { text, hint, is_best, in_doubt, is_problem, setting } = cell;
   const style = (is_best && "winner") || (in_doubt && "doubt") || (is_problem && "problem");
-  const narrow = () => {
-    view.trainingFilter.value =
-      `${view.trainingFilter.value} ${condition(title, setting ?? "")}`.trim();
-  };
   return (
     <td title={hint} class={style || undefined}>
       {setting === undefined ? (
@@ -47,7 +44,7 @@ function Value({ cell, title }: { cell: Cell | null; title: string }) {
           type="button"
           class="setting"
           title={`Show only ${condition(title, setting)}`}
-          onClick={narrow}
+          onClick={() => narrowTo(title, setting)}
         >
           {text}
         </button>
@@ -78,7 +75,7 @@ export function BestTable({ best, first }: { best: Best; first?: number | null }
   }, [best, view.sortBy.value, descending]);
   const shorten = useMemo(
     () => shortener(best.rows.map(({ training }) => nameOf(training))),
-    [best, view.renamed.value],
+    [best, looks.value],
   );
   const { scroller, inSight, above, below } = useRows(rows, ROW_HEIGHT);
 

@@ -12,11 +12,6 @@ export const candidates = computed(() =>
   (shown.value.length > 0 ? shownMetrics : metrics).value.filter(({ histogram }) => !histogram),
 );
 
-export const rankedMetric = computed(
-  () => candidates.value.find(({ name }) => name === best.value?.metric) ?? candidates.value[0],
-);
-export const budget = view.budget;
-
 export const question = computed<BestQuery>(() => ({
   given: given.value,
   trainings: shownNames.value,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -28,12 +28,10 @@ class Marked:
 Sentence = list[str | Marked]
 
 
-def as_text(sentence: Sentence, title: Callable[[str], str] = str) -> str:
-    """Return the plain text. `title` tells what the winner is called."""
-    parts = (
-        part if isinstance(part, str) else title(part.text) if part.kind == "winner" else part.text
-        for part in sentence
-    )
+def as_text(sentence: Sentence, titles: Mapping[str, str], renamed: Mapping[str, str]) -> str:
+    """Return the plain text. A winner goes by its title, and any other by its name."""
+    called = {"strong": {}, "winner": titles, "name": renamed}
+    parts = (p if isinstance(p, str) else called[p.kind].get(p.text, p.text) for p in sentence)
     return "".join(parts)
 
 
