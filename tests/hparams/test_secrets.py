@@ -67,6 +67,11 @@ def write_every_source(logdir, rng):
     return plain
 
 
+def unpacked(report):
+    packed = re.search(r'id="recording"[^>]*>([^<]*)', report)[1]
+    return report + gzip.decompress(base64.b64decode(packed)).decode()
+
+
 def outputs(logdir, folder, capsys):
     """Yield the name and the text of all that a user can get."""
     for command in (
@@ -84,9 +89,7 @@ def outputs(logdir, folder, capsys):
         yield command, "".join(capsys.readouterr())
 
     assert main(["report", str(logdir), "-o", str(folder / "report.html")]) == 0
-    markup = (folder / "report.html").read_text("utf-8")
-    packed = re.search(r'id="recording"[^>]*>([^<]*)', markup)[1]
-    yield "report", markup + gzip.decompress(base64.b64decode(packed)).decode()
+    yield "report", unpacked((folder / "report.html").read_text("utf-8"))
 
     assert main(["plot", str(logdir), "-o", str(folder / "figure.svg")]) == 0
     yield "plot", (folder / "figure.svg").read_text("utf-8")
@@ -95,6 +98,8 @@ def outputs(logdir, folder, capsys):
     view = {"metric": "loss", "axis": "epoch", "trainings": names}
     for route, body in {
         "overview": {},
+        "scene": {"view": {}},
+        "report": {"view": {}},
         "why": {"training": names[0]},
         "best": view,
         "chart": {**view, "pixels": 100},
@@ -102,7 +107,7 @@ def outputs(logdir, folder, capsys):
     }.items():
         reply = tab.post(route, json=body)
         assert reply.status_code == 200, reply.text
-        yield f"route {route}", reply.text
+        yield f"route {route}", unpacked(reply.text) if route == "report" else reply.text
 
 
 def all_bytes(directory):
@@ -111,6 +116,7 @@ def all_bytes(directory):
     return b"".join(contents)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_no_output_and_no_cache_holds_a_planted_secret(seed, tmp_path, capsys, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
@@ -125,6 +131,7 @@ def test_no_output_and_no_cache_holds_a_planted_secret(seed, tmp_path, capsys, m
     assert planter.found_in(all_bytes(tmp_path / "cache" / "tb-epochs")) == []
 
 
+@pytest.mark.slow
 def test_the_cache_of_a_bucket_holds_no_secret_and_gives_the_same_settings(
     bucket,  # noqa: F811
     tmp_path,
@@ -167,6 +174,8 @@ def test_the_logger_writes_no_planted_secret(seed, tmp_path):
         {"use_auth_token": "true", "hub_token": "null", "secret_size": "100", "password": ""},
         {"model": "Wav2Vec2ForSequenceClassification", "weights": "ResNet50_Weights.IMAGENET1K_V2"},
         {"model": "TheBloke/Mixtral-8x7B-Instruct-v0.1-GPTQ", "run": "sk-learn-baseline-long-run"},
+        {"data": "/data/ILSVRC2012/ImageNet1K/ResNet50v2", "net": "SeamlessM4Tv2ForTextToText"},
+        {"recipe": "DeiT3Small16_AdamW_RandAugM9N2_CutMix", "env": "PongNoFrameskip-v4"},
         {"commit": COMMIT, "revision": COMMIT, "code": f"git+https://example.org/a@{COMMIT}"},
         {"data": "https://example.org:8080/a@b", "metric": "val:recall@10", "to": "a@example.org"},
         {"command": "train.py --use_auth_token --lr 0.1 --pad_token x1 --max_tokens 512"},

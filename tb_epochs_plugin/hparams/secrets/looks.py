@@ -30,6 +30,7 @@ _SHAPES = [
 _LONG_WORD = re.compile(r"[A-Za-z0-9+/_-]{24,}")
 _UNBROKEN = re.compile(r"[A-Za-z0-9]{6,}")
 _SYLLABLE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
+_SPEAKABLE = re.compile(r"(?=.{3})(?=.*[aeiouyAEIOU])[A-Z]?[a-z]+")
 # A key of Weights & Biases looks like a commit, so only the words before it tell them apart.
 _HEX = re.compile(r"(?<![\w/\\@.-])(?:[0-9a-f]{40}|[0-9a-f]{32})(?![\w/\\.-])")
 _DIGEST = re.compile(
@@ -51,11 +52,14 @@ def hide_by_look(name: str, text: str) -> str:
 
 
 def _is_random(word: str) -> bool:
-    """Random letters change case every few places, unlike `Wav2Vec2ForSequenceClassification`."""
-    letters = "".join(_UNBROKEN.findall(word))
+    """Random letters often change case and make few words, unlike `Wav2Vec2ForPreTraining`."""
+    parts = _UNBROKEN.findall(word)
+    if all(len(part) < 16 for part in parts):  # a path, or the name of a run
+        return False
+    letters = "".join(parts)
     capitals = sum(map(str.isupper, letters))
-    return (
-        len(letters) >= 24
-        and min(capitals, sum(map(str.islower, letters))) >= len(letters) / 7
-        and len(letters) < 2.8 * len(_SYLLABLE.findall(letters))
-    )
+    if len(letters) < 24 or min(capitals, sum(map(str.islower, letters))) < len(letters) / 8:
+        return False
+    syllables = _SYLLABLE.findall(letters)
+    in_words = sum(len(one) for one in syllables if _SPEAKABLE.fullmatch(one))
+    return len(letters) < 2.7 * len(syllables) or in_words < len(letters) / 2
