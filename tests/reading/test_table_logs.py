@@ -4,8 +4,10 @@ import json
 import math
 import os
 import pickle
+import re
 import time
 import zipfile
+from random import Random
 
 import fsspec
 import pytest
@@ -259,3 +261,53 @@ def test_a_table_in_an_object_store(tmp_path):
     root = f"memory://{tmp_path.name}"
     fsspec.filesystem("memory").pipe(f"{root}/exp/log.csv", KERAS.encode())
     assert lines(only(root)) == CLEAN
+
+
+SAMPLES = {
+    "history.csv": KERAS + "2,0.7,0.5,0.6,0.7\n",
+    "log.csv": "epoch,phase,step,loss,timestamp\n1,train,5,2,1700000000\n1,val,5,3,1700000001\n",
+    "metrics.csv": "epoch,step,train_loss,val_loss\n0,4,2,\n0,4,,3\n1,9,1,\n1,9,,2\n",
+    "results.csv": YOLO + "1,60,3,.1,3,.1\n2,120,2,.2,2,.1\n",
+    "trainer_state.json": state([2, 4, 6]),
+}
+ODD = [
+    "",
+    "NaN",
+    "Infinity",
+    "-1",
+    "0",
+    "0.5",
+    "1e300",
+    "9" * 30,
+    "null",
+    '"',
+    '"a"',
+    "[]",
+    "\n",
+    ",",
+]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", SAMPLES)
+def test_no_odd_cell_hides_another_training(tmp_path, name):
+    random = Random(0)
+    for number in range(int(os.environ.get("FUZZ_SEEDS", 60))):
+        parts = re.split(r"([\w.]+)", SAMPLES[name])
+        for _ in range(random.randint(1, 3)):
+            parts[random.randrange(1, len(parts), 2)] = random.choice(ODD)
+        save(tmp_path / f"odd{number}" / name, "".join(parts))
+    save(tmp_path / "good/log.csv", KERAS)
+    found = read(str(tmp_path), NOTHING)
+    assert lines(found.by_name["good"]) == CLEAN
+    told = [*found.notices, *(text for one in found.by_name.values() for text in one.notices)]
+    assert not [text for text in told if "fault" in text]
+    for training in found.by_name.values():
+        activity(training, time.time())
+
+
+def test_a_secret_among_the_pickled_arguments_is_hidden(tmp_path):
+    save(tmp_path / "trainer_state.json", state([2, 4]))
+    with zipfile.ZipFile(tmp_path / "training_args.bin", "w") as archive:
+        archive.writestr("args/data.pkl", pickle.dumps({"hub_token": "made-up", "seed": 1}, 2))
+    assert load(tmp_path, add="hparams")["hparams.hub_token"][0] == "(hidden)"

@@ -92,7 +92,7 @@ def _sheet(columns: Columns, shift: int | None, *, once_each: bool) -> Sheet:
     is_fraction = bool((epoch % 1).any())
     if tag := _whole_column(columns, _STEPS):
         step = columns[tag][1]
-        is_count = ((step >= 0) & (step < _LARGEST) & (step % 1 == 0)).all()
+        is_count = ((step >= 0) & (step < _LARGEST) & (step == step.round())).all()
         # With one row for each epoch, a count that stands still is only the epoch's length.
         if is_count and (not once_each or (np.diff(step) > 0).all()):
             del columns[tag]
