@@ -310,4 +310,4 @@ def test_a_secret_among_the_pickled_arguments_is_hidden(tmp_path):
     save(tmp_path / "trainer_state.json", state([2, 4]))
     with zipfile.ZipFile(tmp_path / "training_args.bin", "w") as archive:
         archive.writestr("args/data.pkl", pickle.dumps({"hub_token": "made-up", "seed": 1}, 2))
-    assert load(tmp_path, add="hparams")["hparams.hub_token"][0] == "(hidden)"
+    assert load(tmp_path, add="hparams")["hparams.hub_token"][0] == "***"
