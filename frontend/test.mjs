@@ -4,6 +4,7 @@ import { build } from "esbuild";
 
 const { metafile } = await build({
   entryPoints: ["tests/*.test.ts"],
+  inject: ["tests/node20.ts"],
   outdir: "build",
   bundle: true,
   metafile: true,

@@ -14,6 +14,7 @@ from tb_epochs_plugin.report import page
 from tb_epochs_plugin.report.paths import ShortPaths
 from tests.browser.logs import scalars, write_events
 from tests.sweeps import write_sweep, write_training
+from tests.test_map import link
 
 
 def report(logdir, *flags):
@@ -111,3 +112,48 @@ def test_a_logdir_may_have_a_name_that_is_not_utf_8(tmp_path):
     logdir = tmp_path / os.fsdecode(b"caf\xe9")
     write_training(logdir / "run", [2, 1])
     assert "<title>caf" in report(logdir)[0]
+
+
+def test_it_holds_only_the_settings_that_it_shows(tmp_path):
+    for number in (1, 2):
+        many = {f"option_{letter}": f"{letter}{letter}{number}" for letter in "abcdefghijkl"}
+        settings = {"lr": number / 8, "shared": "swordfish", "zone": f"marlin{number}", **many}
+        write_training(tmp_path / "logs" / f"run{number}", [2, 1], **settings)
+    _, data = report(tmp_path / "logs")
+    assert "aa1" in data and "swordfish" not in data and "marlin" not in data
+
+
+def test_one_member_of_a_sweep_keeps_its_settings(tmp_path):
+    _, data = report(write_sweep(tmp_path / "logs"), "--training", "runs/version_5")
+    assert "version_5 · lr 0.01 · batch 32 · seed 1" in data
+
+
+def test_it_holds_nothing_of_a_hidden_training(tmp_path):
+    logdir, hidden = tmp_path / "logs", "acme-client"
+    for seed, name in enumerate([hidden, "ours", "theirs"]):
+        write_training(
+            logdir / name, [2, 1], seed=seed, data="acme-set" if name == hidden else None
+        )
+    write_events(logdir / hidden, [scalars(1, {"acme/score": 1, "acme/rate": 2})], 2 * 10**9)
+    (logdir / hidden / "epochs.json").write_text("{")
+    (logdir / hidden / "events.out.tfevents.3.host").write_bytes(b"\xff" * 100)
+    charts = dict.fromkeys(["pinned", "enlarged", "logY", "outliers"], ("acme/score",))
+    url = link(
+        hidden=[hidden],
+        groupSeeds=True,
+        renamed=[[hidden, "acme"]],
+        given=[[hidden, {"batch_size": 8}]],
+        trainingFilter="acme|s",
+        metricFilter="acme|loss",
+        yRange=[["acme/score", [0, 1]]],
+        flipped=["group:acme"],
+        hiddenSplits=["acme"],
+        directions=[["acme/score", True]],
+        bestMetric="acme/score",
+        sortBy="metric:acme/score",
+        show=["train/acme/score"],
+        baseline=hidden,
+        **charts,
+    )
+    _, data = report(logdir, "--view", url)
+    assert "theirs" in data and "acme" not in data

@@ -164,3 +164,21 @@ def test_a_download_ends_though_a_chart_does_not():
     turns = Turns()
     with turns.first():
         assert list(turns.in_between("ab")) == ["a", "b"]
+
+
+def test_a_groups_rows_are_no_averages_over_pixels(tmp_path):
+    for name, level in (("a", 1), ("b", 3)):
+        log = Log(tmp_path)
+        for step in range(500):
+            log.add("train/loss", level * (step % 7), step, name)
+    group = {"both": list(trainings(tmp_path).values())}
+    table = drawn(ChartView(("loss", False), "step", Window(10), [], group))
+    assert list(table[table.kind == "group"].value) == [2 * (step % 7) for step in range(500)]
+
+
+def test_a_charts_plain_csv_has_the_charts_axis(tmp_path):
+    log = Log(tmp_path)
+    for step in (1, 2, 3):
+        log.add("train/loss", 1, step, seconds=2)
+    view = ChartView(("loss", False), "time", Window(1), list(trainings(tmp_path).values()))
+    assert list(pd.read_csv(io.StringIO("".join(chart_csv(view, "loss")))).elapsed) == [2, 4, 6]

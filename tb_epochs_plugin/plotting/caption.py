@@ -39,10 +39,10 @@ def caption(traces: Sequence[Trace], facts: Facts) -> Iterator[str]:
     if any(line["percentiles"] is not None for line in lines):
         yield "The line is the median; bands are percentiles, from minimum to maximum."
     faint = {trace.line["per"] for trace in traces if trace.faint}
+    if "epoch" in faint:
+        yield "Loose dots are the train values of whole epochs."
     if facts.smoothing or "batch" in faint:
         yield f"Faint lines are {'the values before smoothing' if facts.smoothing else 'batches'}."
-    if "epoch" in faint:
-        yield "Large dots on a line of batches are its epoch values."
     if any(line["abandoned"] for line in lines):
         yield "Dotted lines were abandoned at a restart."
     assumed_in = facts.assumed_in if axis == "epoch" else lambda _: ()

@@ -18,7 +18,7 @@ from tb_epochs_plugin.views.overview import overview
 from tb_epochs_plugin.views.scene.stage import Scene, chart_name
 from tb_epochs_plugin.views.splits import split_key
 
-_MOST_COLUMNS = 8  # of settings, in the ranking
+MOST_SETTINGS = 8  # as many as the ranking has columns for
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Contents:
     @cached_property
     def settings(self) -> list[Difference]:
         """Those in its labels and its ranking. No list of secrets is complete, so no other goes."""
-        scene, shown = self.scene, set(self.scene.differing[:_MOST_COLUMNS])
+        scene, shown = self.scene, set(self.scene.differing[:MOST_SETTINGS])
         for differing in (scene.differing, scene.differing_listed):
             told = [one for one in differing if not one.in_names]
             for values in (training.hparams.settings for training in scene.shown):

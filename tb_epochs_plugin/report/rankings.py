@@ -11,6 +11,7 @@ from tb_epochs_plugin.conventions.vocabulary import TRAIN
 from tb_epochs_plugin.model.catalog import Trainings
 from tb_epochs_plugin.model.timeline import Axis
 from tb_epochs_plugin.model.training import Training
+from tb_epochs_plugin.report.contents import MOST_SETTINGS
 from tb_epochs_plugin.views.metrics import Metric
 from tb_epochs_plugin.views.ranking.question import Choices, question_of
 from tb_epochs_plugin.views.ranking.ranking import rank
@@ -54,5 +55,7 @@ def rankings(
                 asked = replace(asked, select_on=None)
             if ranking := rank(found, trainings, grouping, asked, now, metrics):
                 rows += len(ranking.rows) + len(trainings) // _LEFT_OUT_PER_ROW
-                best = reply(ranking, is_live=False) | {"copies": copies(ranking, names)}
+                best = reply(ranking, is_live=False) | {
+                    "copies": copies(ranking, names, MOST_SETTINGS)
+                }
                 yield {"axis": axis, "grouped": bool(grouping), "best": best}

@@ -12,13 +12,15 @@ _COUNTED = ("step", "samples", "tokens")
 
 
 def value(number: float) -> str:
-    """Return a metric's value, to five digits."""
+    """Return a metric's value, to five digits or three decimals."""
     if not math.isfinite(number):
         return "NaN" if math.isnan(number) else "Inf" if number > 0 else "-Inf"
     size = abs(number)
     if size >= 1e9 or 0 < size < 1e-3:
         return scientific(number, 3)
-    return f"{number:,.0f}" if number % 1 == 0 or size >= 1e4 else f"{number:#,.5g}".rstrip(".")
+    if number % 1 == 0 or size >= 100:
+        return f"{number:,.3f}".rstrip("0").rstrip(".")
+    return f"{number:#.5g}"
 
 
 def scientific(number: float, decimals: int) -> str:

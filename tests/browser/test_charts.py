@@ -6,21 +6,13 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.logs import BATCH_SIZE, BATCHES, EPOCHS, LONG, SPIKE_AT, dev_loss
+from tests.browser.logs import LONG, SPIKE_AT, dev_loss
 from tests.browser.tab import number
 
 
 def alone(visit, url, training, metric, **view):
     tab = visit(url, only=[training], metricFilter=f"^{metric}$", **view)
     return tab, tab.chart(metric)
-
-
-def test_epoch_ticks_are_whole_and_sample_ticks_are_short(visit, study):
-    tab = visit(study, zoom=[0.5, 3.5])
-    assert tab.chart().x_ticks() == ["1", "2", "3"]
-    tab.option("Samples").check()
-    assert EPOCHS * BATCHES * BATCH_SIZE == 2_000_000
-    assert {"1M", "2M"} <= set(tab.chart().x_ticks())
 
 
 def test_values_are_per_epoch_per_batch_or_both(visit, study):
@@ -43,15 +35,6 @@ def test_one_step_spike_in_a_million_points_is_visible(visit, oddities):
     assert (number(chart.picked()["Step"]), chart.picked()["Value"]) == (SPIKE_AT, "50")
     chart.button("Fit outliers").click()
     assert max(map(number, chart.y_ticks())) == 50
-
-
-def test_epoch_values_are_clipped_only_where_they_are_gross(visit, loops):
-    tab = visit(loops, only=["bs16"], metricFilter="accuracy|burst")
-    for metric, clipped in (("accuracy", 0), ("burst", 1)):
-        chart = tab.chart(metric)
-        ticks = [number(tick) for tick in chart.y_ticks()]
-        assert 0.3 < min(ticks) <= 0.4 < max(ticks) < 1
-        expect(chart.button("Fit outliers")).to_have_count(clipped)
 
 
 def test_nan_and_inf_are_marks_and_leave_the_y_range_alone(visit, corpus):

@@ -1,37 +1,13 @@
 """A report, opened from its file with no network."""
 
-from contextlib import ExitStack
-
 import pytest
 from playwright.sync_api import expect
 
 from tb_epochs_plugin.cli import main
 from tests import sweeps
 from tests.browser.logs import SPIKE_AT, scalars, write_events
-from tests.browser.tab import CANVAS_TEXT, PATIENCE_MS, Tab, number
+from tests.browser.tab import Tab, number
 from tests.logs import CORPUS
-
-
-@pytest.fixture
-def offline(browser):
-    """Opens a file. Any error, and any request for more than that file, fails the test."""
-    problems = []
-
-    def offline(path, **device) -> Tab:
-        page = stack.enter_context(
-            browser.new_page(offline=True, viewport={"width": 1440, "height": 900}, **device)
-        )
-        page.set_default_timeout(PATIENCE_MS)
-        page.add_init_script(path=CANVAS_TEXT)
-        page.on("console", lambda said: said.type == "error" and problems.append(said.text))
-        page.on("pageerror", problems.append)
-        page.on("request", lambda to: to.url == path.as_uri() or problems.append(to.url))
-        page.goto(path.as_uri())
-        return Tab(page).loaded()
-
-    with ExitStack() as stack:
-        yield offline
-    assert problems == []
 
 
 @pytest.fixture

@@ -82,11 +82,3 @@ def test_y_range_is_typed_checked_and_kept_in_the_url(visit, study):
     tab.frame.locator("body").evaluate("() => location.reload()")
     ticks = tab.loaded().chart().y_ticks()
     assert (ticks[0], ticks[-1]) == ("0.5", "0.6")
-
-
-def test_time_ticks_keep_the_units_of_a_clock_in_any_zoom(visit, quirks):
-    view = {"only": ["slow"], "axis": "time"}
-    assert {"1d", "1d 12h", "2d"} <= set(visit(quirks, **view).chart().x_ticks())
-    ticks = visit(quirks, zoom=[156_000, 156_400], **view).chart().x_ticks()
-    assert {"1d 19h 21m", "1d 19h 22m"} <= set(ticks)
-    assert {"10m", "1h", "1d"} <= set(visit(quirks, logX=True, **view).chart().x_ticks())

@@ -30,6 +30,8 @@ export interface Label {
 }
 
 export const LABEL_SIZE = 11;
+/** The pixels between a line's crosses, lest they make a bar. */
+const CROSS_GAP = 16;
 
 const ruler = document.createElement("canvas").getContext("2d") as CanvasRenderingContext2D;
 
@@ -84,7 +86,10 @@ export function annotate(figure: Figure, { width, height }: Box, ink: Ink) {
   }
   for (const { line, colour } of figure.traces.toReversed()) {
     const marks = inSight(line.marks);
+    let last = -Infinity;
     for (const { x, value } of marks) {
+      if (across(x) - last < CROSS_GAP) continue;
+      last = across(x);
       const y = value === "-Inf" ? height - 8.5 : 1.5;
       paths.push({ path: `M${across(x) - 3.5} ${y}l7 7m0 -7l-7 7`, stroke: colour, width: 1.8 });
     }

@@ -1,6 +1,6 @@
 /** What a reader must be told of a chart's lines. plotting/caption.py is its twin. */
 
-import type { Axis } from "../api";
+import type { Axis, Per } from "../api";
 import { count, formatSpan, listed, whole } from "../format";
 import type { Standing } from "./traces";
 
@@ -18,6 +18,10 @@ export interface Facts {
 
 function naming(words: string, names: string[], { titleOf }: Facts): string {
   return names.length > 0 ? `${words} ${listed([...new Set(names)].map(titleOf))}.` : "";
+}
+
+function hasFaint(traces: Standing[], per: Per): boolean {
+  return traces.some(({ faint, line }) => faint && line.per === per && !line.abandoned);
 }
 
 function bands({ traces, band }: Facts): string {
@@ -48,6 +52,7 @@ export function method(facts: Facts): string[] {
     traces.some(({ line }) => line.percentiles)
       ? "The line is the median; bands are percentiles, from minimum to maximum."
       : "",
+    hasFaint(traces, "epoch") ? "Loose dots are the train values of whole epochs." : "",
   ].filter(Boolean);
 }
 
@@ -55,7 +60,6 @@ export function method(facts: Facts): string[] {
 export function caption(facts: Facts): string[] {
   const { traces, axis, smoothing } = facts;
   const faint = traces.filter(({ faint, line }) => faint && !line.abandoned);
-  const isFaint = (per: string) => faint.some(({ line }) => line.per === per);
   const assumedIn = ({ line }: Standing) =>
     axis === "epoch" ? facts.assumedIn(line.training) : [];
   const estimated = traces
@@ -66,8 +70,7 @@ export function caption(facts: Facts): string[] {
   return [
     ...method(facts),
     smoothing > 0 && "Faint lines are the values before smoothing.",
-    smoothing === 0 && isFaint("batch") && "Faint lines are batches.",
-    isFaint("epoch") && "Large dots on a line of batches are its epoch values.",
+    smoothing === 0 && hasFaint(traces, "batch") && "Faint lines are batches.",
     traces.some(({ line }) => line.abandoned) && "Dotted lines were abandoned at a restart.",
     naming("Epochs are assumed for", traces.flatMap(assumedIn), facts),
     naming("Positions on this axis are estimated for", estimated, facts),

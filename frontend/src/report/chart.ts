@@ -34,10 +34,15 @@ function onAxis(line: RecordedLine, axis: Axis): Line {
   return { ...line, x, marks, breaks: marks.map(({ x }) => x), smooth };
 }
 
-/** The part of a line that a log axis has room for. */
-function positive(line: Line): Line {
-  const start = line.x.findLastIndex((x) => x <= 0) + 1;
-  const cut = <Item>(column: Item[]) => column.slice(start);
+/** The part of a line that a log axis has room for, in the zoom and one point beyond each end. */
+function visible(line: Line, { log_x, range }: Pick<ChartQuery, "log_x" | "range">): Line {
+  const [low, high] = range ?? [-Infinity, Infinity];
+  const places = [...line.x, ...line.breaks].sort((a, b) => a - b);
+  const from = places.findLast((x) => x < low) ?? low;
+  const to = places.find((x) => x > high) ?? high;
+  const isKept = (x: number) => x >= from && x <= to && (x > 0 || !log_x);
+  const [start, end] = [line.x.findIndex(isKept), line.x.findLastIndex(isKept) + 1];
+  const cut = <Item>(column: Item[]) => column.slice(start, end);
   const each = <Column>(columns: Record<string, Column>, change: (column: Column) => Column) =>
     Object.fromEntries(Object.entries(columns).map(([axis, column]) => [axis, change(column)]));
   const { group, smooth, percentiles } = line;
@@ -49,7 +54,8 @@ function positive(line: Line): Line {
     at: each(line.at, (places) => places && cut(places)),
     estimated_points: each(line.estimated_points, (some) => some?.map((index) => index - start)),
     stretches: line.stretches.map((stretch) => ({ ...stretch, start: stretch.start - start })),
-    marks: line.marks.filter(({ x }) => x > 0),
+    marks: line.marks.filter(({ x }) => isKept(x)),
+    breaks: line.breaks.filter(isKept),
     percentiles: percentiles?.map(cut) ?? null,
     group: group && {
       ...group,
@@ -80,13 +86,13 @@ export function chartFrom({ overview, charts, boundaries }: Recording, query: Ch
     ...inView(new Map(means).get(axis) ?? [], Object.keys(groups), query),
   ]
     .map((line) => (query.smoothing ? line : { ...line, smooth: null }))
-    .map((line) => (query.log_x ? positive(line) : line));
+    .map((line) => visible(line, { log_x: query.log_x }));
   const unplaced = inView(own, [...trainings, ...Object.values(groups).flat()], query)
     .filter((line) => !placesOf(line, axis))
     .map(({ training }) => training);
   const alone = trainings.length === 1 && Object.keys(groups).length === 0 && trainings[0];
   return {
-    lines,
+    lines: lines.map((line) => visible(line, query)),
     unplaced: [...new Set(unplaced)],
     extent: extentOf(lines),
     boundaries: boundaries.find(([name, on]) => name === alone && on === axis)?.[2] ?? [],

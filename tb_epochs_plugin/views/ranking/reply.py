@@ -81,10 +81,16 @@ def reply(
     }
 
 
-def copies(ranking: Ranking, names: Mapping[str, str]) -> dict[str, str]:
+def copies(
+    ranking: Ranking, names: Mapping[str, str], most_settings: int | None = None
+) -> dict[str, str]:
     """Return the table in each format. Its CSV has no settings but those that differ."""
     table = arrays_of(ranking, ("members", "deviation") if ranking.groups else ())
-    keys = {f"hparams.{key}" for one in ranking.differing for key in (one.key, *one.aliases)}
+    keys = {
+        f"hparams.{key}"
+        for one in ranking.differing[:most_settings]
+        for key in (one.key, *one.aliases)
+    }
     told = {n: column for n, column in table.items() if n in keys or not n.startswith("hparams.")}
     return {
         "markdown": paper_table(ranking, "markdown", names),
