@@ -75,8 +75,7 @@ class Tables:
                 self.notices.append(notice(file.run, file.name, unreadable(error)))
             return self._headers.get(file) is not None
 
-        for folder in folders:
-            logs = list(search.csv_logs(folder, is_log))
+        for logs in search.csv_logs(folders, is_log):
             for file in logs:
                 is_alone = len(logs) == 1 or file.name in (LIGHTNING_FILE, "results.csv")
                 yield file.run if is_alone else below(file.run, file.name[:-4]), file, is_alone

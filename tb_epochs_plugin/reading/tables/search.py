@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from tb_epochs_plugin.reading.limits import MAX_ALIKE_LOOKS
@@ -16,29 +16,36 @@ _CHECKPOINT = re.compile(r"checkpoint-.+|last-checkpoint")
 _NUMBERING = b"0123456789abcdef"
 
 
-def csv_logs(folder: Folder, is_log: Callable[[Found], bool]) -> Iterator[Found]:
-    """Yield the CSV files of `folder` that are logs.
+def csv_logs(folders: Iterable[Folder], is_log: Callable[[Found], bool]) -> Iterator[list[Found]]:
+    """Yield, for each folder, its CSV files that are logs.
 
     Many files whose names differ only in their numbers are a dataset, unless the first or the last
-    is a log.
+    is a log. Names that were a dataset in many folders are one in the others too.
     """
+    datasets = Counter[bytes]()
 
-    def logs_among(names: Iterable[str]) -> Iterator[Found]:
-        return filter(is_log, filter(None, map(folder.find, names)))
+    def logs(folder: Folder, names: Iterable[str]) -> list[Found]:
+        return list(filter(is_log, filter(None, map(folder.find, names))))
 
-    names = folder.names
-    if len(names) > MAX_ALIKE_LOOKS:
-        kinds = "/".join(names).encode(errors="replace").translate(None, _NUMBERING).split(b"/")
-        alike = defaultdict(list)
-        for kind, name in zip(kinds, names, strict=True):
-            alike[kind].append(name)
-        names = [
-            name
-            for own in alike.values()
-            if len(own) <= MAX_ALIKE_LOOKS or any(logs_among([min(own), max(own)]))
-            for name in own
-        ]
-    return logs_among(sorted(name for name in names if not name.endswith(STATE_FILE)))
+    for folder in folders:
+        names = []
+        for kind, own in _alike(folder.names).items():
+            if len(own) <= MAX_ALIKE_LOOKS or (
+                datasets[kind] < MAX_ALIKE_LOOKS and logs(folder, [min(own), max(own)])
+            ):
+                names += own
+            else:
+                datasets[kind] += 1
+        yield logs(folder, sorted(name for name in names if not name.endswith(STATE_FILE)))
+
+
+def _alike(names: list[str]) -> dict[bytes, list[str]]:
+    """Return `names` by what is left of them without their numbers."""
+    kinds = "/".join(names).encode(errors="replace").translate(None, _NUMBERING).split(b"/")
+    alike = defaultdict(list)
+    for kind, name in zip(kinds, names, strict=True):
+        alike[kind].append(name)
+    return alike
 
 
 def states(folders: Iterable[Folder]) -> dict[str, list[Folder]]:
@@ -51,7 +58,7 @@ def states(folders: Iterable[Folder]) -> dict[str, list[Folder]]:
     return found
 
 
-def has_tables(folders: Iterable[Folder]) -> bool:
+def has_tables(folders: Sequence[Folder]) -> bool:
     """Tell whether there is any table, without reading one."""
 
     def is_log(file: Found) -> bool:
@@ -59,4 +66,4 @@ def has_tables(folders: Iterable[Folder]) -> bool:
             return header_of(file) is not None
         return False
 
-    return any(STATE_FILE in one.names or any(csv_logs(one, is_log)) for one in folders)
+    return bool(states(folders)) or any(csv_logs(folders, is_log))
