@@ -80,3 +80,12 @@ def test_axe_finds_no_serious_violation(browse, oddities, theme):
     found = frame.evaluate("async () => (await axe.run()).violations")
     serious = [v for v in found if v["impact"] in ("serious", "critical")]
     assert [(v["id"], [node["html"] for node in v["nodes"]]) for v in serious] == []
+
+
+def test_posts_carry_the_headers_that_tensorboards_own_do(browse, study):
+    tab = browse(study)
+    tab.page.context.add_cookies([{"name": "XSRF-TOKEN", "value": "a%2Fb", "url": study}])
+    with tab.page.expect_request("**/epochs/chart") as sent:
+        tab.option("Step").check()
+    headers = sent.value.headers
+    assert (headers["x-xsrf-protected"], headers["x-xsrf-token"]) == ("1", "a/b")

@@ -47,7 +47,6 @@ CHOICES = {
     "groupBy": ["[0-2]$"],
     "band": ["range"],
     "smoothing": [2, 7],
-    "zoom": [[1.5, 3.5], [2, 40]],
     "logX": [True],
     "logY": [["loss"]],
     "outliers": [["loss"]],
@@ -78,21 +77,24 @@ def logdir(tmp_path_factory):
 def random_view(seed):
     chance = random.Random(seed)
     view = {key: chance.choice(values) for key, values in CHOICES.items() if chance.random() < 0.3}
+    if "axis" in view and chance.random() < 0.6:
+        view["zoom"] = [1.5, 3.5] if view["axis"] == "epoch" else [12, 45]
     return view | {"given": chance.sample(CORRECTIONS, chance.randint(2, 5))}
 
 
 def picture(tab):
-    """The chart's SVG: its texts, the legend's colours, and its lines by their look."""
+    """The chart's SVG: its texts, the legend's colours, and the points in sight by their look."""
     root = ElementTree.parse(tab.chart("loss").download("SVG").path()).getroot()
     keys = (
         one
         for one in root.findall(f"{SVG}g")
         if [part.tag for part in one] == [f"{SVG}path", f"{SVG}text"]
     )
-    lines = defaultdict(list)
+    lines, width = defaultdict(list), float(root.find(f".//{SVG}clipPath/{SVG}rect").get("width"))
     for path in root.find(f".//{SVG}g[@clip-path]"):
         look = tuple(sorted(pair for pair in path.items() if pair[0] != "d"))
-        lines[look] += map(float, re.findall(r"-?[0-9.]+", path.get("d")))
+        points = re.findall(r"[ML]([0-9.]+) (-?[0-9.]+)", path.get("d"))
+        lines[look] += [float(end) for one in points if float(one[0]) <= width for end in one]
     return {
         "texts": [text.text for text in root.iter(f"{SVG}text")],
         "legend": {key[1].text: key[0].get("stroke") for key in keys},

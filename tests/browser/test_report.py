@@ -68,7 +68,7 @@ def test_button_keeps_the_view_and_its_numbers(visit, study, saved):
     expect(report.chart("lr").card).to_have_count(0)
 
     report.button("Reset zoom").click()
-    expect(report.best).to_contain_text("ours has the lowest dev loss, 0.50000, at epoch 18")
+    expect(report.best).to_contain_text("up to step 62")
 
 
 def test_reader_changes_the_view_as_in_the_tab(visit, study, saved):
