@@ -10,11 +10,11 @@ from tests.browser.tab import number
 
 
 @pytest.mark.parametrize(("width", "height"), [(1440, 900), (1280, 720), (800, 800)])
-def test_best_training_its_epoch_and_overfitting_are_in_sight(visit, study, width, height):
+def test_best_training_its_epoch_and_its_end_are_in_sight(visit, study, width, height):
     tab = visit(study, width=width, height=height)
     verdict = tab.text(
         f"model-{WINNER} has the lowest dev loss, 0.50000, at epoch {best_epoch(WINNER)}. "
-        f"From there it overfits, and ends at {dev_loss(WINNER, EPOCHS):.4f}."
+        f"It ends {dev_loss(WINNER, EPOCHS) / 0.5 - 1:.0%} worse."
     )
     expect(verdict).to_be_in_viewport(ratio=1)
     expect(tab.chart().area).to_be_in_viewport(ratio=1)
