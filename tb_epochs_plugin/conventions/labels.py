@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,6 @@ from tb_epochs_plugin.reading.snapshot import EventFile, Points
 
 Array = NDArray[Any]
 Key = tuple[str, str, bool]  # of a track: its lane, its tag, and whether it holds histograms
-_T = TypeVar("_T")
 # `epoch` holds the number of an epoch, and `progress` the epochs completed, with a fraction.
 # `repeat` holds another tag's values on a second counter. `mark` holds the calls of `mark_epoch`.
 Role = Literal[
@@ -61,16 +60,6 @@ class Label:
 
 
 _changed = lru_cache(maxsize=1 << 14)(replace)
-
-
-def copy_with(original: _T, **fields: object) -> _T:
-    """Like `dataclasses.replace`, which would take a tenth of a sweep's load.
-
-    What `original` has cached is kept, so it must not depend on `fields`.
-    """
-    other = object.__new__(type(original))
-    vars(other).update(vars(original), **fields)
-    return other
 
 
 # It is never changed. A frozen class would be three times as dear to make.

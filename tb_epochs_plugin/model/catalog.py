@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import count
+from functools import cached_property, partial
+from itertools import groupby
 
 from tb_epochs_plugin.conventions.layout import Place, places
-from tb_epochs_plugin.model.axes.derived import with_axes
+from tb_epochs_plugin.model.axes.derived import described
+from tb_epochs_plugin.model.axes.hyperparameters import SideFiles, side_files_by_directory
 from tb_epochs_plugin.model.checkpoints import by_training
 from tb_epochs_plugin.model.directories import Directory, Draft
-from tb_epochs_plugin.model.inference.siblings import habits_to_follow
 from tb_epochs_plugin.model.joins import Entry, Joins
+from tb_epochs_plugin.model.measure.siblings import layouts_to_follow
+from tb_epochs_plugin.model.spellings import in_one_spelling
 from tb_epochs_plugin.model.training import Part, Training
-from tb_epochs_plugin.reading.garbage import collected_rarely
 from tb_epochs_plugin.reading.snapshot import EventFile, Snapshot
 from tb_epochs_plugin.settings.given import NOTHING, Given
 from tb_epochs_plugin.settings.saved import Saved
@@ -49,10 +50,10 @@ class Catalog:
     def __init__(self, flags: Given = NOTHING) -> None:
         self._flags = flags
         self._directories: dict[str, Directory] = {}
+        self._described: dict[Training, Training] = {}
         self._joins = Joins()
         self._places: tuple[object, dict[str, Place], list[str]] = None, {}, []
 
-    @collected_rarely()
     def trainings(
         self, snapshot: Snapshot, entered: Mapping[str, Given] | None = None
     ) -> Trainings:
@@ -60,25 +61,32 @@ class Catalog:
         self._update(snapshot)
         saved, entered = Saved(snapshot.given_files, self._flags), entered or {}
         drafts = list(self._named_drafts(saved, entered))
-        saved.spread_over([part.directory for part, draft in drafts if draft.has_data])
+        with_data = [part.directory for part, draft in drafts if draft.has_data]
+        saved.spread_over(with_data)
         entries: dict[str, Entry] = {}
         for part, draft in drafts:
             own = entered.get(part.name, NOTHING)
             entries[part.name] = part, draft, saved.settings(part.directory, part.number or 1, own)
-        found = {name: draft.build(part, given) for name, (part, draft, given) in entries.items()}
-        for name, habit in list(habits_to_follow(found.values())):
+        built = {name: draft.build(part, given) for name, (part, draft, given) in entries.items()}
+        for name, layout in list(layouts_to_follow(built.values())):
             part, draft, given = entries[name]
-            found[name] = draft.build(part, given, habit)
-        described = with_axes(found, snapshot)
-        joined, unjoined = self._joins.apply(found, described, entries)
-        if any(found[name] is not training for name, training in joined.items()):
-            described = with_axes(joined, snapshot)
+            built[name] = draft.build(part, given, layout)
+
+        runs = {path: (f.run for f, _ in self._directories[path].files) for path in with_data}
+        side_files = side_files_by_directory(snapshot.side_files, runs)
+        before, self._described = self._described, {}
+        describe = partial(self._describe, side_files=side_files, before=before)
+        found, unjoined = self._joins.apply(describe(built.values()), entries, describe)
         unread = (notice for one in self._directories.values() for notice in one.notices)
         notices = *snapshot.notices, *unread, *saved.notices, *unjoined
-        return Trainings(described, notices, by_training(snapshot.checkpoints, described.values()))
+        checkpoints = by_training(snapshot.checkpoints, found.values())
+        return Trainings(in_one_spelling(found), notices, checkpoints)
 
     def _update(self, snapshot: Snapshot) -> None:
-        shape = [(f.run, f.name, len(f.scalars), bool(f.payloads)) for f in snapshot.files]
+        shape = [
+            (file.run, file.name, len(file.scalars), bool(file.payloads), bool(file.hparams))
+            for file in snapshot.files
+        ]
         if shape != self._places[0]:
             found = places(snapshot.files)
             paths = sorted({place.training for place in found.values()}, key=natural)
@@ -99,11 +107,33 @@ class Catalog:
     def _named_drafts(
         self, saved: Saved, entered: Mapping[str, Given]
     ) -> Iterator[tuple[Part, Draft]]:
-        """A directory's first training has its name, and the next `#2`, unless that is taken."""
+        """A training is named for its directory and its family of tags, and the next one `#2`."""
         for path, directory in self._directories.items():
             apart = saved.settings(path, 1, entered.get(path, NOTHING)).all.join is False
-            first, *others = directory.drafts(by_loss=not apart)
-            yield Part(path, path, 1 if others else None), first
-            free = (number for number in count(2) if f"{path}#{number}" not in self._directories)
-            for number, draft in enumerate(others, 2):
-                yield Part(f"{path}#{next(free)}", path, number), draft
+            drafts, used = directory.drafts(by_loss=not apart), Counter[str]()
+            for number, draft in enumerate(drafts, 1):
+                name = base = f"{path}/{draft.family}".removeprefix("./") if draft.family else path
+                used[base] += 1
+                if used[base] > 1:
+                    name = f"{base}#{used[base]}"
+                while name != path and name in self._directories:  # a directory has that name
+                    used[base] += 1
+                    name = f"{base}#{used[base]}"
+                yield Part(name, path, number if len(drafts) > 1 else None), draft
+
+    def _describe(
+        self,
+        trainings: Iterable[Training],
+        side_files: Mapping[str, SideFiles],
+        before: Mapping[Training, Training],
+    ) -> dict[str, Training]:
+        """Return them by name, with their hyperparameters and their further axes."""
+        found: dict[str, Training] = {}
+        for path, group in groupby(trainings, key=lambda training: training.directory):
+            own = list(group)
+            paths = {path, *(part.directory for one in own for part in one.joined)}
+            files = [file for one in paths for file, _ in self._directories[one].files]
+            new = described(own, files, side_files.get(path, ()), before)
+            self._described |= new
+            found |= {training.name: training for training in new.values()}
+        return found

@@ -2,40 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
-from weakref import WeakKeyDictionary
 
+from tb_epochs_plugin.conventions.logger import LoggerFile
 from tb_epochs_plugin.model.directories import Draft
 from tb_epochs_plugin.model.logged.adoption import appended
-from tb_epochs_plugin.model.partners import Partners, partners_of
-from tb_epochs_plugin.model.restarts.following import Joiner
-from tb_epochs_plugin.model.restarts.histories import History
+from tb_epochs_plugin.model.partners import Partners, Search
+from tb_epochs_plugin.model.restarts.histories import History, as_one
 from tb_epochs_plugin.model.training import Part, Training
 from tb_epochs_plugin.settings.given import Settings
 
 Entry = tuple[Part, Draft, Settings]
+Describe = Callable[[Sequence[Training]], Mapping[str, Training]]
 _NO_PARTNERS = Partners((), clear=False)
 
 
 class Joins:
-    """Remembers what it made, so that unchanged trainings stay the same objects."""
+    """Remembers what it made last time, so that unchanged trainings stay the same objects."""
 
     def __init__(self) -> None:
+        self._search = Search()
         self._wholes: dict[tuple[Entry, ...], Training | None] = {}
-        self._joiners: dict[str, Joiner] = {}  # by the first training's name
-        self._changed: WeakKeyDictionary[Training, tuple[object, Training]] = WeakKeyDictionary()
+        self._pasts: dict[tuple[History, ...], History] = {}  # of all parts but the last
+        self._offered: dict[tuple[Training, Partners, str | None], Training] = {}
 
     def apply(
-        self,
-        found: Mapping[str, Training],
-        described: Mapping[str, Training],
-        entries: Mapping[str, Entry],
+        self, found: Mapping[str, Training], entries: Mapping[str, Entry], describe: Describe
     ) -> tuple[dict[str, Training], list[str]]:
-        """Return the trainings after the joins, and notices. `described` have hyperparameters."""
+        """Return the trainings after the joins, and notices. `describe` finishes a joined one."""
         identities = {name: draft.identity for name, (_, draft, _) in entries.items()}
-        offers = partners_of(list(described.values()), identities)
+        offers = self._search.partners(list(found.values()), identities)
         asking = [name for name, (*_, given) in entries.items() if given.all.join]
         following: dict[str, str] = {}
         refusals: dict[str, str] = {}
@@ -47,40 +45,70 @@ class Joins:
             if refusal:
                 refusals[name] = refusal
         result, heads = dict(found), {}
-        old, self._wholes = self._wholes, {}
-        joiners, self._joiners = self._joiners, {}
+        wholes, pasts, offered = self._wholes, self._pasts, self._offered
+        self._wholes, self._pasts, self._offered = {}, {}, {}
         for head, *tail in _chains(following):
             key = tuple(entries[name] for name in (head, *tail))
-            joiner = self._joiners[head] = joiners.get(head) or Joiner()
-            whole = self._wholes[key] = old[key] if key in old else _whole(key, joiner)
+            whole = self._wholes[key] = wholes[key] if key in wholes else self._whole(key, pasts)
             if whole is None:
                 refusals[tail[0]] = f"its steps do not go on from those of {head}"
                 continue
-            result[head] = whole
+            result |= describe([whole])
             for name in tail:
                 heads[name] = head
                 del result[name]
         for name in (offers.keys() | refusals.keys()) & result.keys():
             offer = offers.get(name, _NO_PARTNERS)
-            names = tuple(dict.fromkeys(heads.get(one, one) for one in offer.names))
-            result[name] = self._offered(
-                result[name], Partners(names, offer.clear), refusals.get(name)
-            )
+            free = [one for one in offer.names if one not in following]
+            names = tuple(dict.fromkeys(heads.get(one, one) for one in free))
+            is_clear = offer.clear and offer.names[0] in free
+            told = result[name], Partners(names, is_clear), refusals.get(name)
+            result[name] = self._offered[told] = offered.get(told) or _with_offer(*told)
         idle = bool(asking) and not heads and not refusals
         return result, ["Nothing is joined: no training begins where another one has been."] * idle
 
-    def _offered(self, training: Training, offer: Partners, refusal: str | None) -> Training:
-        known = self._changed.get(training)
-        if known is None or known[0] != (offer, refusal):
-            notices = (
-                (*training.notices, f"It is not joined: {refusal}.")
-                if refusal
-                else training.notices
-            )
-            continues = offer.names[0] if offer.clear else None
-            changed = replace(training, continues=continues, partners=offer.names, notices=notices)
-            known = self._changed[training] = (offer, refusal), changed
-        return known[1]
+    def _whole(
+        self, entries: Sequence[Entry], pasts: Mapping[tuple[History, ...], History]
+    ) -> Training | None:
+        """Return the trainings as one, or None if their steps cannot be related."""
+        whole: Training | None = None
+        settings, notices = _settings_of(entries)
+        for _, group in groupby((draft for _, draft, _ in entries), key=lambda one: one.identity):
+            drafts = list(group)
+            contents = [draft.content for draft in drafts]
+            content: History | list[LoggerFile]
+            if histories := [one for one in contents if isinstance(one, History)]:
+                earlier = tuple(histories[:-1])
+                self._pasts[earlier] = pasts.get(earlier) or as_one(History(), *earlier)
+                content = as_one(self._pasts[earlier], histories[-1])
+            else:
+                content = [file for one in contents if isinstance(one, list) for file in one]
+            beside = [one for draft in drafts for one in draft.beside]
+            later = Draft(content, drafts[0].family, beside).build(entries[0][0], settings)
+            if whole is None:
+                whole = later
+            elif histories or (whole := appended(whole, later)) is None:
+                return None
+        parts = tuple(part for part, _, _ in entries[1:])
+        return whole and replace(whole, joined=parts, notices=(*whole.notices, *notices))
+
+
+def _settings_of(entries: Sequence[Entry]) -> tuple[Settings, list[str]]:
+    """Return what is given for any part, and a notice where a later part's value is not used."""
+    own, shared, notices = entries[0][2].own, entries[0][2].shared, []
+    for part, _, later in entries[1:]:
+        theirs = replace(later.own, join=None)
+        for key, value in theirs.to_dict().items():
+            if key != "tags" and own.to_dict().get(key, value) != value:
+                notices.append(f"The {key} given for {part.name} is not used: it has another.")
+        own, shared = own.over(theirs), shared.over(replace(later.shared, join=None))
+    return Settings(own, shared), notices
+
+
+def _with_offer(training: Training, offer: Partners, refusal: str | None) -> Training:
+    notices = (*training.notices, f"It is not joined: {refusal}.") if refusal else training.notices
+    continues = offer.names[0] if offer.clear else None
+    return replace(training, continues=continues, partners=offer.names, notices=notices)
 
 
 def _partner(
@@ -119,23 +147,3 @@ def _chains(following: Mapping[str, str]) -> Iterator[list[str]]:
         while chain[-1] in following:
             chain.append(following[chain[-1]])
         yield chain
-
-
-def _whole(entries: Sequence[Entry], joiner: Joiner) -> Training | None:
-    """Return the trainings as one, or None if their steps cannot be related."""
-    part, _, settings = entries[0]
-    whole: Training | None = None
-    for _, group in groupby((draft for _, draft, _ in entries), key=lambda draft: draft.identity):
-        drafts = list(group)
-        histories = [draft.content for draft in drafts if isinstance(draft.content, History)]
-        files = [
-            one for draft in drafts if isinstance(draft.content, list) for one in draft.content
-        ]
-        beside = [one for draft in drafts for one in draft.beside]
-        draft = Draft(files or joiner.as_one(histories), beside)
-        later = draft.build(part, settings)
-        if whole is None:
-            whole = later
-        elif not files or (whole := appended(whole, later)) is None:
-            return None
-    return whole and replace(whole, joined=tuple(entry[0] for entry in entries[1:]))

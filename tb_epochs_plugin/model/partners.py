@@ -6,14 +6,11 @@ import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
-
-import numpy as np
 
 from tb_epochs_plugin.conventions.layout import parent_of
 from tb_epochs_plugin.conventions.vocabulary import is_loss, is_result, words
 from tb_epochs_plugin.hparams.keys import is_noise, is_noisy
-from tb_epochs_plugin.model.series import median
+from tb_epochs_plugin.model.restarts.loss import jump
 from tb_epochs_plugin.model.timeline import Axis
 from tb_epochs_plugin.model.tolerances import UNEVEN
 from tb_epochs_plugin.model.training import Stream, Training
@@ -42,40 +39,44 @@ class _Span:
     resumed: bool
 
 
-_SPANS: WeakKeyDictionary[Training, _Span] = WeakKeyDictionary()
-_SCORES: WeakKeyDictionary[Training, tuple[tuple[int, ...], Partners | None]] = WeakKeyDictionary()
+class Search:
+    """Finds partners again and again. It compares two trainings only if one of them has changed."""
+
+    def __init__(self) -> None:
+        self._ranked: dict[tuple[Training, ...], Partners | None] = {}
+
+    def partners(
+        self, trainings: Sequence[Training], identities: Mapping[str, str | None]
+    ) -> dict[str, Partners]:
+        """Return, by name, the partners of each training that begins past the start."""
+        with_data = [training for training in trainings if not training.empty]
+        before, self._ranked, found = self._ranked, {}, {}
+        if len(with_data) < 2 or not any(map(_is_resumed, with_data)):
+            return {}
+        for family in _families(with_data):
+            for later, earlier in _candidates(family):
+                key = later, *earlier
+                partners = before[key] if key in before else _ranked(later, earlier, identities)
+                self._ranked[key] = partners
+                if partners:
+                    found[later.name] = partners
+        return found
 
 
-def partners_of(
-    trainings: Sequence[Training], identities: Mapping[str, str | None]
-) -> dict[str, Partners]:
-    """Return, by name, the partners of each training that begins past the start."""
-    with_data = [training for training in trainings if not training.empty]
-    if len(with_data) < 2 or not any(_span(training).resumed for training in with_data):
-        return {}
-    found = {}
-    for family in _families(with_data):
-        for later, earlier in _candidates(family):
-            key = tuple(hash((id(one), one.name, one.span, one.written)) for one in earlier)
-            if later not in _SCORES or _SCORES[later][0] != key:
-                _SCORES[later] = key, _ranked(later, earlier, identities)
-            if partners := _SCORES[later][1]:
-                found[later.name] = partners
-    return found
+def _is_resumed(training: Training) -> bool:
+    first = training.span[0] - training.interval
+    epoch = training.timeline.ramps.get("epoch")
+    return epoch.at(first) > 0.5 if epoch else first > training.interval + 1
 
 
 def _span(training: Training) -> _Span:
-    if (span := _SPANS.get(training)) is None:
-        first, last = training.span
-        began, ended, slack = {}, {}, {}
-        for axis in ("epoch", "step"):
-            if ramp := training.timeline.ramps.get(axis):
-                ticks = np.array([first - training.interval, first, last])
-                began[axis], at, ended[axis] = ramp(ticks).tolist()
-                slack[axis] = at - began[axis] + 0.05
-        resumed = began["epoch"] > 0.5 if "epoch" in began else first > 2 * training.interval + 1
-        span = _SPANS[training] = _Span(began, ended, slack, resumed)
-    return span
+    first, last = training.span
+    began, ended, slack = {}, {}, {}
+    for axis in ("epoch", "step"):
+        if ramp := training.timeline.ramps.get(axis):
+            began[axis], ended[axis] = ramp.at(first - training.interval), ramp.at(last)
+            slack[axis] = ramp.at(first) - began[axis] + 0.05
+    return _Span(began, ended, slack, _is_resumed(training))
 
 
 def _families(trainings: Sequence[Training]) -> list[list[Training]]:
@@ -130,14 +131,14 @@ def _ranked(
     metrics = {stream.metric for stream in later.streams if stream.role == "value"}
     earlier = [one for one in earlier if any(s.metric in metrics for s in one.streams)]
     jumps = {one: _jump(later, one) for one in earlier}
-    least = min((jump for jump in jumps.values() if jump is not None), default=0)
+    least = min((size for size in jumps.values() if size is not None), default=0)
     scores = {}
-    for one, jump in jumps.items():
+    for one, size in jumps.items():
         same = identities.get(later.name) and identities[later.name] == identities.get(one.name)
         score = _FACT * bool(same) + _CLEAR_LEAD * (
             _named_alike(later, one) + _ends_there(later, one)
         )
-        score += 2 * _CLEAR_LEAD * (jump is not None and jump <= 2 * least + 1)
+        score += 2 * _CLEAR_LEAD * (size is not None and size <= 2 * least + 1)
         score -= 2 * _CLEAR_LEAD * (not _same_length(later, one))
         score -= min(_differences(later, one), 2) * _CLEAR_LEAD
         scores[one.name] = score
@@ -193,18 +194,11 @@ def _jump(later: Training, earlier: Training) -> float | None:
         _jump_of(new, old, axis)
         for new, old in sorted(pairs, key=lambda p: not is_loss(p[0].metric))[:4]
     ]
-    return max((jump for jump in jumps if jump is not None), default=None)
+    return max((size for size in jumps if size is not None), default=None)
 
 
 def _jump_of(new: Stream, old: Stream, axis: Axis) -> float | None:
-    first, ramp = new.positions(axis, slice(1)), old.timeline.ramps.get(axis)
-    if first is None or ramp is None:
+    ramp, own = old.timeline.ramps.get(axis), new.positions(axis, slice(1))
+    if own is None or ramp is None:
         return None
-    cut = int(old.tick.searchsorted(ramp.inverse(first.astype(float))[0] - 1e-6))
-    before, after = old.value[max(cut - 10, 0) : cut].astype(float), new.value[:10].astype(float)
-    with np.errstate(invalid="ignore"):
-        moves = abs(np.append(np.diff(before), np.diff(after)))
-    if not len(before) or not len(moves) or not np.isfinite(moves).all() or not median(moves):
-        return None
-    few = min(len(before), len(after)) // 3 + 1
-    return float(abs(after[:few].mean() - before[-few:].mean()) / median(moves) / few)
+    return jump(old.value[: old.tick.searchsorted(ramp.tick_at(own[0]) - 1e-6)], new.value)

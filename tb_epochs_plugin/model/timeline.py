@@ -35,7 +35,10 @@ class Ramp:
         return tick if self is IDENTITY else _extend(tick, self.tick, self.value)
 
     def at(self, tick: float) -> float:
-        return float(self(np.array([tick]))[0])
+        return _at(tick, self.tick, self.value)
+
+    def tick_at(self, value: float) -> float:
+        return _at(value, self.value, self.tick)
 
     def inverse(self, value: Array) -> Array:
         return _extend(value, self.value, self.tick)
@@ -86,11 +89,24 @@ class FurtherAxes(Protocol):
 
 def _extend(x: Array, known_x: Array, known_y: Array) -> Array:
     y: Array = np.interp(x, known_x, known_y)
-    for end, inner, beyond in ((0, 1, x < known_x[0]), (-1, -2, x > known_x[-1])):
-        if np.count_nonzero(beyond) and (run := float(known_x[inner]) - float(known_x[end])):
-            rise = float(known_y[inner] - known_y[end])
-            y[beyond] += (x[beyond] - float(known_x[end])) * rise / run
+    for end, beyond in ((0, x < known_x[0]), (-1, x > known_x[-1])):
+        if np.count_nonzero(beyond):
+            y[beyond] = _beyond(x[beyond], end, known_x, known_y)
     return y
+
+
+def _at(x: float, known_x: Array, known_y: Array) -> float:
+    if known_x.item(0) <= x <= known_x.item(-1):
+        return float(np.interp(x, known_x, known_y))
+    return float(_beyond(x, -1 if x > known_x.item(0) else 0, known_x, known_y))
+
+
+def _beyond(x: Array | float, end: int, known_x: Array, known_y: Array) -> Array | float:
+    """Go on with the first line, or with the last if `end` is -1."""
+    inner = 1 if end == 0 else -2
+    x0, y0 = float(known_x[end]), float(known_y[end])
+    run = float(known_x[inner]) - x0
+    return y0 + (x - x0) * (float(known_y[inner]) - y0) / run if run else y0
 
 
 @dataclass(frozen=True, eq=False)

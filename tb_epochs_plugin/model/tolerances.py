@@ -14,19 +14,23 @@ SAME_EPOCH = 0.35
 EPOCH_STRIDES = (1, 2, 3, 4, 5, 10, 20, 25, 50)
 # One series is the batches of another if it has at least so many points for each of the other's.
 MANY_MORE = 5
-# Seconds for one step. Each of these that it exceeds speaks more against its being one update.
-SLOW_STEPS = (2, 10, 30)
-# Few epochs take fewer seconds than this.
-QUICK_STEP = 0.1
-# A training that was evaluated, and has no more steps than this, more likely counts epochs.
-FEW_UPDATES = 320
-# An epoch's mean loss falls at most of its early points, and a batch's at about half of them.
-SMOOTH = 0.7
-NOISY = 0.56
 # The points that a loss's shape and a counter's rhythm are judged by. Later ones add nothing, and
 # a training is then read the same however long it gets.
 EARLY_POINTS = 100
-# A loss has gone on if it resumes within this share of its whole fall from where it had got to.
-GONE_ON = 0.25
 # A larger number is no count of epochs.
 MOST_EPOCHS = 10**6
+
+_ROUND = frozenset(
+    [int(digits * 10**zeros) for digits in (1, 2, 2.5, 5) for zeros in range(1, 10)]
+    + [5, *(2**power for power in range(6, 30))]
+)
+
+
+def is_round(steps: float) -> bool:
+    """Tell whether people usually choose to do something every so many steps."""
+    return steps in _ROUND or (steps > 0 and steps % 1000 == 0)
+
+
+def may_be_chosen(steps: float) -> bool:
+    """Tell whether anyone would choose it. 300 may be a schedule or an epoch; 391 is an epoch."""
+    return is_round(steps) or steps % (25 if steps > 100 else 5) == 0 or steps < 5

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tb_epochs_plugin.conventions.labels import Array, Role, copy_with
+from tb_epochs_plugin.conventions.labels import Array, Role
 from tb_epochs_plugin.conventions.vocabulary import TRAIN, Per
 from tb_epochs_plugin.hparams.sources import Hyperparameters
 from tb_epochs_plugin.model.series import falls
@@ -36,7 +36,8 @@ class Origin(NamedTuple):
     tag: str
 
 
-@dataclass(frozen=True, eq=False)
+# It is never changed. A frozen class would be three times as dear to make.
+@dataclass(eq=False)
 class Stream:
     """The points of one training, split and metric at one rate. Never empty."""
 
@@ -51,8 +52,9 @@ class Stream:
     role: Role = "value"
     step: Array | None = None  # where the logged step differs from the timeline's,
     epoch: Array | None = None  # and likewise the epoch
-    by_epoch: bool = False  # the epoch was logged, and the step follows from the timeline
+    by_epoch: Array | bool = False  # whose epoch was logged, so that the step follows from it
     guessed: frozenset[Axis] = frozenset()  # estimated, whatever the timeline says
+    unsure: Array | bool = False  # which points are estimates on all axes but their own steps
     mean: Array | bool = False  # which values we computed
     weight: Array | None = None
     running: bool = False
@@ -84,12 +86,15 @@ class Stream:
         tick, ramp = self.tick[index], self.timeline.ramp(axis)
         if ramp is None or axis in self.guessed:
             return np.full(len(tick), ramp is not None)
-        if self._own(axis) is not None or (self.by_epoch and axis == "epoch"):
+        if self._own(axis) is not None:
             return np.zeros(len(tick), bool)
-        exact = ramp.is_exact(tick)
-        if self.by_epoch and axis == "step":
-            exact &= self.timeline.ramps["epoch"].is_exact(tick) & (ramp(tick) % 1 == 0)
-        return ~exact
+        exact, by_epoch = ramp.is_exact(tick), _chosen(self.by_epoch, index)
+        if axis == "epoch":
+            exact |= by_epoch
+        elif axis == "step" and self.by_epoch is not False:
+            follows = self.timeline.ramps["epoch"].is_exact(tick) & (ramp(tick) % 1 == 0)
+            exact &= follows | np.logical_not(by_epoch)
+        return ~exact | _chosen(self.unsure, index)
 
     def _own(self, axis: Axis) -> Array | None:
         return self.step if axis == "step" else self.epoch if axis == "epoch" else None
@@ -97,8 +102,9 @@ class Stream:
     def on(self, timeline: Timeline) -> Stream:
         return self.changed(timeline=timeline)
 
-    def changed(self, **fields: object) -> Stream:
-        return copy_with(self, **fields)
+    def changed(self, **fields: Any) -> Stream:
+        """Like `dataclasses.replace`, which would take a tenth of a sweep's load."""
+        return Stream(**vars(self) | fields)
 
     def origin_index(self, index: Array) -> Array:
         return np.searchsorted([origin.start for origin in self.origins], index, "right") - 1
@@ -115,7 +121,9 @@ class Stream:
 
     def in_order(self) -> Stream:
         """Return the stream by rising tick. Points of one tick keep their order."""
-        return self.take(np.argsort(self.tick, kind="stable")) if len(falls(self.tick)) else self
+        if len(self.tick) < 2 or not len(falls(self.tick)):
+            return self
+        return self.take(np.argsort(self.tick, kind="stable"))
 
     def together_with(self, other: Stream) -> Stream:
         """Return the points of both, which stand on the same timeline, in order."""
@@ -140,16 +148,22 @@ class Stream:
             if own_steps and steps[0] is not None and steps[1] is not None
             else None,
             epoch=None,
+            by_epoch=both(self.by_epoch, other.by_epoch),
+            unsure=both(self.unsure, other.unsure),
             mean=both(self.mean, other.mean),
             weight=None,
         )
         return whole.in_order()
 
 
-def origins_of(stretches: Iterable[tuple[int, str, str]]) -> tuple[Origin, ...]:
-    """Return the origins of stretches of points, each given as its length, run and tag."""
+def _chosen(flags: Array | bool, index: slice | Array) -> Array | bool:
+    return flags if isinstance(flags, bool) else flags[index]
+
+
+def origins_of(parts: Iterable[tuple[int, str, str]]) -> tuple[Origin, ...]:
+    """Return the origins of a stream's parts, each given as its length, run and tag."""
     origins, start = [], 0
-    for length, run, tag in stretches:
+    for length, run, tag in parts:
         origins.append(Origin(start, run, tag))
         start += length
     return tuple(origins)
@@ -166,18 +180,18 @@ class Account:
     against: list[str]
 
 
-class Habit(NamedTuple):
+class Layout(NamedTuple):
     """How a training logs, and how it counts epochs if its own log shows that."""
 
-    start: tuple[object, ...]  # its main tag and first step, the same if the same code wrote it
+    start: tuple[object, ...]  # its lead and first step, the same if the same code wrote it
     interval: float | None  # the steps between its points; a single point tells none
     steps: int | None = None  # in an epoch
     shift: int | None = None  # where steps are epochs: what makes them the epochs completed
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Training:
-    """One model being trained."""
+    """One model being trained. It is never changed."""
 
     timeline: Timeline
     streams: tuple[Stream, ...]
@@ -188,7 +202,7 @@ class Training:
     read_abandoned: Callable[[], Iterable[Stream]] = field(default=tuple, repr=False)
     # The reading that it goes by, and then its rivals. Our logger's logs have none.
     read_accounts: Callable[[], Iterable[Account]] = field(default=tuple, repr=False)
-    habit: Habit | None = field(default=None, repr=False)
+    layout: Layout | None = field(default=None, repr=False)
     planned_epochs: float | None = None
     closed: bool = False  # its writer said that it has ended
     notices: tuple[str, ...] = ()
@@ -205,7 +219,7 @@ class Training:
 
     @cached_property
     def abandoned(self) -> tuple[Stream, ...]:
-        """Each stretch that a restart left behind, on the timeline that it had then."""
+        """What each restart left behind, on the timeline that it had then."""
         return tuple(self.read_abandoned())
 
     @cached_property

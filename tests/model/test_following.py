@@ -80,12 +80,12 @@ def test_a_new_point_does_not_redo_the_earlier_restarts(tmp_path, monkeypatch, p
     reader, catalog = Reader({"": str(tmp_path)}), Catalog()
     catalog.trainings(reader.refresh())
     path.write_bytes(b"".join([*most, last]))
-    appended, append = [], History.append
-    monkeypatch.setattr(History, "append", lambda *a: appended.append(a) or append(*a))
+    appended, append = [], History.followed_by
+    monkeypatch.setattr(History, "followed_by", lambda *a: appended.append(a) or append(*a))
 
     [training] = catalog.trainings(reader.refresh()).by_name.values()
 
-    assert (len(training.restarts), len(appended)) == (29, 2)
+    assert (len(training.restarts), len(appended)) == (29, 1)
 
 
 def test_a_joined_chain_follows_its_parts(tmp_path):

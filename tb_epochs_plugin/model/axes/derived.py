@@ -9,12 +9,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from tb_epochs_plugin.conventions import vocabulary as vocab
-from tb_epochs_plugin.conventions.layout import places
 from tb_epochs_plugin.hparams.keys import batch_size
 from tb_epochs_plugin.hparams.sources import Hyperparameters
 from tb_epochs_plugin.model.axes.counters import counter, counter_tags, logged_tokens
@@ -22,19 +20,27 @@ from tb_epochs_plugin.model.axes.elapsed import elapsed_time
 from tb_epochs_plugin.model.axes.hyperparameters import (
     SideFiles,
     hyperparameters_of,
-    side_files_by_directory,
 )
 from tb_epochs_plugin.model.timeline import AXES, Axis, Ramp, Timeline
 from tb_epochs_plugin.model.training import Stream, Training
-from tb_epochs_plugin.reading.snapshot import EventFile, Snapshot, Table
+from tb_epochs_plugin.reading.snapshot import EventFile, Table
 
 
 def described(
-    trainings: Sequence[Training], files: Sequence[EventFile], side_files: SideFiles = ()
-) -> list[Training]:
-    """Return one directory's `trainings` with hyperparameters, time, tokens and counters."""
-    hparams = hyperparameters_of(trainings, files, side_files)
-    return [_described(one, files, own) for one, own in zip(trainings, hparams, strict=True)]
+    trainings: Sequence[Training],
+    files: Sequence[EventFile],
+    side_files: SideFiles,
+    before: Mapping[Training, Training],
+) -> dict[Training, Training]:
+    """Return one directory's `trainings` with hyperparameters, time, tokens and counters.
+
+    What it returned `before` is used again where nothing has changed, so that views stay cached.
+    """
+    found = {}
+    for one, own in zip(trainings, hyperparameters_of(trainings, files, side_files), strict=True):
+        old = before.get(one)
+        found[one] = old if old and old.hparams.has_sources_of(own) else _described(one, files, own)
+    return found
 
 
 def _described(
@@ -134,28 +140,3 @@ class _Axes:
 def _counts_episodes(stream: Stream) -> bool:
     """In reinforcement learning a step is one of the environment, and takes no batch."""
     return bool(vocab.words(stream.metric) & {"episode", "episodic", "rollout"})
-
-
-_DERIVED: WeakKeyDictionary[Training, Training] = WeakKeyDictionary()
-
-
-def with_axes(trainings: Mapping[str, Training], snapshot: Snapshot) -> dict[str, Training]:
-    """Return all of a snapshot's `trainings` as `described`. Unchanged ones stay the same."""
-    by_run, files, groups = places(snapshot.files), defaultdict(list), defaultdict(list)
-    for file in snapshot.files:
-        files[by_run[file.run].training].append(file)
-    for training in trainings.values():
-        groups[training.directory].append(training)
-    runs = {d: [f.run for f in files[d]] for d in groups if not all(t.empty for t in groups[d])}
-    side, found = side_files_by_directory(snapshot.side_files, runs), {}
-    for path, group in groups.items():
-        paths = {path, *(part.directory for one in group for part in one.joined)}
-        own = [file for one in paths for file in files[one]]
-        for one, hparams in zip(
-            group, hyperparameters_of(group, own, side.get(path, ())), strict=True
-        ):
-            known = _DERIVED.get(one)
-            if known is None or not known.hparams.has_sources_of(hparams):
-                known = _DERIVED[one] = _described(replace(one), own, hparams)
-            found[one] = known
-    return {name: found[training] for name, training in trainings.items()}

@@ -1,1 +1,1 @@
-"""A step that goes back: from a directory's files to the points that stand in each training."""
+"""Which points of a directory are one training, and which were abandoned."""

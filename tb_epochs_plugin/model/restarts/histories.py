@@ -1,101 +1,115 @@
-"""Stretches to trainings. Each goes on with one, takes it back to a checkpoint, or begins one."""
+"""Attempts to trainings. Each goes on with one, takes it back to a checkpoint, or begins one."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
 
-from tb_epochs_plugin.model.restarts.chains import Chain
-from tb_epochs_plugin.model.restarts.resuming import points_kept, renumbered
-from tb_epochs_plugin.model.restarts.sequel import Sequel
-from tb_epochs_plugin.model.restarts.stretches import Stretch
-from tb_epochs_plugin.model.series import Key, Series
+from tb_epochs_plugin.conventions.labels import Key
+from tb_epochs_plugin.model.lead import trains
+from tb_epochs_plugin.model.restarts import families
+from tb_epochs_plugin.model.restarts.appending import points_left, renumbered
+from tb_epochs_plugin.model.restarts.attempts import Attempt
+from tb_epochs_plugin.model.restarts.chains import Chain, extended
+from tb_epochs_plugin.model.restarts.seams import Seam
+from tb_epochs_plugin.model.restarts.verdict import Doubt, verdict
+from tb_epochs_plugin.model.series import Series
 
-# by loss: a stretch whose counters start over was appended, because its loss goes on.
-# may resume: it follows another training, and nothing tells that its model is a new one.
-# lost: it goes on from a checkpoint, and nothing tells from which.
-Doubt = Literal["by loss", "may resume", "lost"]
-_LATEST = 8  # trainings of its directory that a stretch may resume
+_LATEST = 8  # trainings of its directory that an attempt may resume
 
 
 @dataclass(frozen=True, eq=False)
 class Restart:
-    """The training as it stood before it went back, and how many points of each key it kept."""
+    """A return to a checkpoint."""
 
-    then: Mapping[Key, Chain]
-    kept: Mapping[Key, int]
+    then: Mapping[Key, Chain]  # the training before it went back
+    left: Mapping[Key, int]  # how many of each key's last points it abandoned
     lead: Key
 
-    @cached_property
-    def abandoned(self) -> int:
-        return sum(chain.length - self.kept[key] for key, chain in self.then.items())
+    @property
+    def kept(self) -> int:
+        """How many of the lead's points came before the checkpoint."""
+        return self.then[self.lead].length - self.left.get(self.lead, 0)
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class History:
     """The points of one training that stand, and its restarts."""
 
-    stretches: list[Stretch] = field(default_factory=list)  # as they were written
-    chains: dict[Key, Chain] = field(default_factory=dict)
-    restarts: list[Restart] = field(default_factory=list)
-    doubts: set[Doubt] = field(default_factory=set)
+    attempts: tuple[Attempt, ...] = ()  # as they were written
+    chains: Mapping[Key, Chain] = field(default_factory=dict)
+    restarts: tuple[Restart, ...] = ()
+    doubts: frozenset[Doubt] = frozenset()
 
-    def copy(self) -> History:
-        return History([*self.stretches], {**self.chains}, [*self.restarts], {*self.doubts})
-
+    @cached_property
     def series(self) -> list[Series]:
-        return [Series(chain.series().tracks, is_shown=True) for chain in self.chains.values()]
+        return [chain.whole() for chain in self.chains.values()]
 
-    def append(self, stretch: Stretch) -> None:
-        """Make `stretch` part of the training, and abandon what it does again."""
-        tracks = stretch.tracks
-        if self.chains:
-            sequel = Sequel(self.chains, stretch)
-            if kept := points_kept(sequel):
-                self.restarts.append(Restart(self.chains, kept, sequel.new.key))
-                heads = {key: chain.head(kept[key]) for key, chain in self.chains.items()}
-                self.chains = {key: chain for key, chain in heads.items() if chain}
-                sequel = sequel.after_restart(self.chains)
-            tracks = renumbered(sequel)
+    def followed_by(self, attempt: Attempt, doubts: Iterable[Doubt] = ()) -> History:
+        """Return it with `attempt` as its next part, and without what that does again."""
+        chains, restarts, tracks = dict(self.chains), self.restarts, attempt.tracks
+        if chains:
+            seam = Seam(self.chains, self._as_next_phase(attempt))
+            if left := points_left(seam):
+                restarts += (Restart(self.chains, left, seam.new.key),)
+                heads = {
+                    key: one.head(one.length - left.get(key, 0)) for key, one in chains.items()
+                }
+                chains = {key: head for key, head in heads.items() if head}
+                went_to_start, seam = seam.starts_over, Seam(chains, seam.attempt)
+                seam.starts_over &= went_to_start  # though it may have left no earlier step
+            tracks = renumbered(seam)
         for key, own in tracks.items():
-            if chain := Chain.extended(self.chains.get(key), own):
-                self.chains[key] = chain
-        self.stretches.append(stretch)
+            if chain := extended(chains.get(key), own):
+                chains[key] = chain
+        return History((*self.attempts, attempt), chains, restarts, self.doubts.union(doubts))
+
+    def _as_next_phase(self, attempt: Attempt) -> Attempt:
+        """Let `ft/loss` go on from `pre/loss`, and likewise the other tags of the two families."""
+        old, new = self.attempts[-1].lead, attempt.lead
+        if new.key in self.chains or not (trains(old.label) and trains(new.label)):
+            return attempt
+        before, now = families.families_of([old.label.metric, new.label.metric])
+        if before == now:
+            return attempt
+        ends = (chain.track for chain in self.chains.values())
+        keys = {(t.lane, families.without(t.tag, before)): t.key for t in ends}
+        keys[new.key[0], families.without(new.tag, now)] = keys.get(
+            (old.key[0], families.without(old.tag, before)), old.key
+        )
+        return Attempt(
+            replace(track, continues=keys.get((track.lane, families.without(track.tag, now))))
+            for own in attempt.tracks.values()
+            for track in own
+        )
 
 
 def histories(
-    stretches: Sequence[Stretch], *, by_loss: bool = True, after: Sequence[History] = ()
+    attempts: Iterable[Attempt], *, by_loss: bool, after: Sequence[History] = ()
 ) -> list[History]:
-    """Return the trainings of one directory. `by_loss` lets a loss that goes on join two.
-
-    `after` holds what earlier stretches gave, and is left as it is.
-    """
-    found = [*after[:-_LATEST], *(history.copy() for history in after[-_LATEST:])] or [History()]
-    for stretch in stretches:
-        history = found[-1]
-        if history.chains:
-            sequels = [(one, Sequel(one.chains, stretch)) for one in found[: -_LATEST - 1 : -1]]
-            history, sequel = next((pair for pair in sequels if pair[1].reached), sequels[0])
-            if not sequel.belongs:
-                if by_loss and sequel.loss_goes_on:
-                    history.doubts.add("by loss")
-                else:
-                    found.append(history := History())
-                    if sequel.old and not sequel.witness and sequel.loss_goes_on is None:
-                        history.doubts.add("may resume")
-                if sequel.from_unknown_checkpoint and (by_loss or not sequel.loss_goes_on):
-                    history.doubts.add("lost")
-        history.append(stretch)
+    """Return the trainings of one directory, given those that its earlier attempts made."""
+    found = list(after)
+    for attempt in attempts:
+        index, belongs, doubt = -1, False, None
+        if found:
+            latest = range(-1, -min(len(found), _LATEST) - 1, -1)
+            seams = ((at, Seam(found[at].chains, attempt)) for at in latest)
+            first = next(seams)
+            index, seam = (
+                first if first[1].reached else next((s for s in seams if s[1].reached), first)
+            )
+            belongs, doubt = verdict(seam.signs(), by_loss=by_loss)
+        if not belongs:
+            index = len(found)
+            found.append(History())
+        found[index] = found[index].followed_by(attempt, [doubt] if doubt else [])
     return found
 
 
-def as_one(parts: Iterable[History], after: History | None = None) -> History:
-    """Return the history of trainings that the user says are one. `after` is left as it is."""
-    whole = after.copy() if after else History()
-    for part in parts:
-        whole.doubts |= part.doubts & {"by loss"}
-        for stretch in part.stretches:
-            whole.append(stretch)
-    return whole
+def as_one(first: History, *later: History) -> History:
+    """Return the history of trainings that the user says are one."""
+    for part in later:
+        for attempt in part.attempts:
+            first = first.followed_by(attempt, part.doubts & {"by loss"})
+    return first

@@ -9,22 +9,22 @@ import numpy as np
 
 from tb_epochs_plugin.conventions.labels import Array, Track
 from tb_epochs_plugin.model.series import by_key, falls, overlap, usual_gap
-from tb_epochs_plugin.reading.snapshot import EventFile, Points
+from tb_epochs_plugin.reading.snapshot import Points
 
 
-def merge_side_by_side(tracks: list[Track]) -> list[Track]:
-    """Replace files of one run that wrote the same steps at the same time by their mean."""
-    runs: dict[str, dict[EventFile, list[Track]]] = defaultdict(lambda: defaultdict(list))
-    for track in tracks:
-        runs[track.file.run][track.file].append(track)
+def merge_side_by_side(files: list[list[Track]]) -> list[Track]:
+    """Return all tracks, with one mean for files that wrote the same steps at the same time."""
+    runs: dict[str, list[list[Track]]] = defaultdict(list)
+    for file in files:
+        runs[file[0].file.run].append(file)
     merged = []
-    for files in runs.values():
-        if len(files) == 1:
-            merged += next(iter(files.values()))
+    for own in runs.values():
+        if len(own) == 1:
+            merged += own[0]
             continue
         teams: list[list[list[Track]]] = []
         ended = -np.inf
-        for file in sorted(files.values(), key=lambda own: own[0].points.wall_time[0]):
+        for file in sorted(own, key=lambda tracks: tracks[0].points.wall_time[0]):
             # Files come in order of time, so a partner is among the latest.
             times = [track.points.wall_time for track in file]
             latest = [] if all(time.item(0) > ended for time in times) else teams[-8:]

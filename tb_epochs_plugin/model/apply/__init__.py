@@ -1,0 +1,1 @@
+"""Apply: the arithmetic that puts a training's columns on its plan."""

@@ -1,0 +1,86 @@
+"""Where a training went back to, and where the points stand that it left behind."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from tb_epochs_plugin.conventions.labels import Array, Key
+from tb_epochs_plugin.model.apply.place import ESTIMATED
+from tb_epochs_plugin.model.lead import in_step, shares_steps
+from tb_epochs_plugin.model.measure.progress import along, counted
+from tb_epochs_plugin.model.restarts.histories import Restart
+from tb_epochs_plugin.model.series import Series
+from tb_epochs_plugin.model.streams import Place, named_apart, stream_of
+from tb_epochs_plugin.model.timeline import EPSILON, Ramp, Timeline
+from tb_epochs_plugin.model.training import Stream
+
+
+def checkpoint(restart: Restart, lead: Stream) -> float:
+    """Return the tick that the training went back to: an epoch's end, if one lies there."""
+    kept = min(max(restart.kept, 1), len(lead))
+    last = float(lead.tick[kept - 1])
+    ramp = lead.timeline.ramps.get("epoch")
+    if ramp is None or kept == len(lead):
+        return last
+    end = ramp.tick_at(np.ceil(ramp.at(last) - EPSILON))
+    return end if end < lead.tick[kept] else last
+
+
+def abandoned(restart: Restart, kept: Mapping[Key, Stream]) -> list[Stream]:
+    """Return what `restart` left behind. The training is taken to go on there as it had before."""
+    return named_apart([stream.in_order() for stream in _streams(restart, kept)])
+
+
+def _streams(restart: Restart, kept: Mapping[Key, Stream]) -> Iterator[Stream]:
+    stands, count = kept[restart.lead], restart.left.get(restart.lead, 0)
+    lead = restart.then[restart.lead].tail(count + 1)  # from the last point that was kept
+    is_counted = shares_steps(lead) and not np.array_equal(stands.tick[:2], lead.step[:2])
+    progress = counted(lead) if is_counted and count > 1 else along(lead)
+    shift = stands.tick[min(max(restart.kept, 1), len(stands)) - 1] - progress.first
+    timeline = _going_on(stands.timeline, checkpoint(restart, stands))
+    for key, points in restart.left.items():
+        series, like = restart.then[key].tail(points), kept.get(key)
+        if series.label.role == "mark":
+            continue
+        if key == restart.lead:
+            place = Place(timeline, progress.tick[-points:] + shift)
+        elif (epoch := _numbers(series, timeline)) is not None:
+            place = Place(timeline, epoch, by_epoch=True)
+        elif progress.rebuilt_from is None and in_step(series, lead):
+            place = Place(timeline, series.step + shift)
+        else:
+            low, high = progress.bracket(series, lead.written_before(series))
+            tick = _at_ends(low + shift, high + shift, timeline)
+            place = Place(timeline, tick, guessed=ESTIMATED | {"step"})
+        stream = stream_of(series, place)
+        yield stream.changed(split=like.split, metric=like.metric, per=like.per) if like else stream
+
+
+def _numbers(series: Series, timeline: Timeline) -> Array | None:
+    """Return its ticks, if its trainer logs it at the epoch's number."""
+    ramp, label = timeline.ramps.get("epoch"), series.label
+    if not ramp or label.shift is None or not (label.counts == "epochs" or series.numbered):
+        return None
+    return ramp.inverse((series.number + label.shift) / timeline.sub_epochs)
+
+
+def _at_ends(low: Array, high: Array, timeline: Timeline) -> Array:
+    if not (ramp := timeline.ramps.get("epoch")):
+        return low
+    end = ramp.inverse(np.ceil(ramp(low) - EPSILON))
+    return np.where(end <= high, end, low)
+
+
+def _going_on(timeline: Timeline, tick: float) -> Timeline:
+    """Return the timeline whose lines go straight on from `tick`."""
+
+    def cut(ramp: Ramp) -> Ramp:
+        if len(ramp.tick) == 2:
+            return ramp
+        end = max(int(ramp.tick.searchsorted(tick + EPSILON, "right")), 2)
+        return Ramp(ramp.tick[end - 2 : end], ramp.value[end - 2 : end], exact=False)
+
+    return replace(timeline, ramps={axis: cut(ramp) for axis, ramp in timeline.ramps.items()})

@@ -1,0 +1,207 @@
+"""One history to its training: measure, decide, apply."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+from tb_epochs_plugin.conventions.labels import Key
+from tb_epochs_plugin.model.apply.abandoned import abandoned, checkpoint
+from tb_epochs_plugin.model.apply.axes import timeline_of
+from tb_epochs_plugin.model.apply.place import Placing
+from tb_epochs_plugin.model.apply.sizes import with_sizes
+from tb_epochs_plugin.model.decide.accounts import accounts
+from tb_epochs_plugin.model.decide.plan import decide
+from tb_epochs_plugin.model.lead import leading, named_for_epochs
+from tb_epochs_plugin.model.marks.count import Marks
+from tb_epochs_plugin.model.marks.marked import Marked
+from tb_epochs_plugin.model.measure.describe import describe
+from tb_epochs_plugin.model.measure.log import Log
+from tb_epochs_plugin.model.measure.progress import progress_of
+from tb_epochs_plugin.model.measure.siblings import layout_of
+from tb_epochs_plugin.model.measure.splits import with_shared_names, with_splits
+from tb_epochs_plugin.model.restarts.families import without
+from tb_epochs_plugin.model.restarts.histories import History
+from tb_epochs_plugin.model.series import Series
+from tb_epochs_plugin.model.streams import Place, by_phase, named_apart, stream_of
+from tb_epochs_plugin.model.timeline import UNKNOWN, Timeline
+from tb_epochs_plugin.model.training import Account, Layout, Stream, Training
+from tb_epochs_plugin.settings.given import NOTHING, Given, Settings
+from tb_epochs_plugin.settings.rules import rule_for
+
+_RESCORED = "the best checkpoint, scored again at the end"
+_BY_LOSS = (
+    "Its step starts again while its loss goes on, so it is taken as one training that was "
+    "resumed. If they are several, say that it continues nothing (--no-join)."
+)
+
+
+class Request(NamedTuple):
+    """All that a training is made from."""
+
+    history: History
+    settings: Settings
+    family: str = ""  # of tags, whose name its metrics lose
+    siblings: Layout | None = None  # how the longer trainings of its directory count epochs
+
+
+class _Placed(NamedTuple):
+    log: Log
+    timeline: Timeline
+    places: Mapping[Series, Place]
+    layout: Layout | None = None
+    by_numbers: bool = False  # the user's sizes have told the epochs, and no reading
+
+
+def build(request: Request) -> Training:
+    """Return the training of a log that our logger did not write."""
+    history, everything = request.history, _labelled(request)
+    if not everything:
+        return Training(UNKNOWN, (), (0, 0))
+    lead = leading(everything)
+    if marks := _marks_of(history, everything, lead):
+        placed = _by_marks(Marked(everything, marks, lead), request.settings)
+    else:
+        placed = _by_plan(everything, lead, request)
+    progress = placed.log.progress
+    streams = {series.key: stream_of(series, placed.places[series]) for series in everything}
+    shown = [
+        phase.in_order()
+        for series in everything
+        if not series.label.rescored
+        for phase in by_phase(series, streams[series.key])
+    ]
+    rescored = [streams[series.key] for series in everything if series.label.rescored]
+    restarts = [restart for restart in history.restarts if restart.lead in streams]
+    # The lead may be logged rarely, and others after it.
+    last = max([progress.last, *(s.tick.item(-1) for s in shown if s.timeline is placed.timeline)])
+    left = sum(sum(restart.left.values()) for restart in restarts) + sum(map(len, rescored))
+    return Training(
+        placed.timeline,
+        tuple(named_apart(shown)),
+        (float(progress.first), float(last)),
+        progress.interval,
+        restarts=tuple(sorted({checkpoint(one, streams[one.lead]) for one in restarts})),
+        abandoned_points=left,
+        read_abandoned=partial(_abandoned, history, streams, rescored),
+        read_accounts=tuple if marks else partial(_accounts, request, placed.by_numbers),
+        layout=placed.layout,
+        notices=(*placed.log.notices, *_notices(placed.log, request)),
+    )
+
+
+def _by_plan(everything: Sequence[Series], lead: Series, request: Request) -> _Placed:
+    settings = request.settings
+    log = Log(
+        everything, progress_of(everything, lead, at_epochs=settings.all.step_counts == "epochs")
+    )
+    rivals = settings.all != NOTHING
+    description, all_ends = describe(log, request.history.doubts, request.siblings, rivals=rivals)
+
+    plan = decide(description, settings)
+
+    log.notices += plan.notices
+    ends = all_ends[plan.chosen.place] if plan.chosen else None
+    given = _given(settings, log, is_sure=plan.source == "inferred")
+    read = timeline_of(ends, plan.source, plan.sentence, log, given)
+    timeline = with_sizes(read, log, given, settings.own)
+    if by_numbers := timeline.ramps.get("epoch") is not read.ramps.get("epoch"):
+        ends = None
+    named = [s for s in everything if timeline.source == "unknown" and named_for_epochs(s)]
+    if 0 < len(named) < len(everything) and not settings.all.step_counts:
+        # Some series count epochs and others steps, and nothing relates the two.
+        placed = _by_plan(named, leading(named), request)
+        steps = {series: Place(UNKNOWN, series.step) for series in everything}
+        return placed._replace(places={**steps, **placed.places})
+    placing, places = Placing(timeline, ends, log), {}
+    for counter in log.counters:
+        place = placing.place(counter)
+        for series in counter.members:  # only a sample of their steps was compared
+            is_own = place.tick is counter.series.step and series is not counter.series
+            places[series] = place._replace(tick=series.step) if is_own else place
+    layout = layout_of(log, ends if plan.is_convincing else None)
+    return _Placed(log, timeline, places, layout, by_numbers)
+
+
+def _marks_of(history: History, everything: Sequence[Series], lead: Series) -> Marks | None:
+    calls = [series for series in history.series if series.label.role == "mark"]
+    # Each writer may have some.
+    return Marks(max(calls, key=len), lead, everything) if calls else None
+
+
+def _by_marks(marked: Marked, settings: Settings) -> _Placed:
+    own = settings.own
+    if own.reading not in (None, "marks") or own.step_counts == "epochs" or own.has_epochs is False:
+        marked.log.notices.append(
+            "The given reading is not used: `mark_epoch` recorded the epochs."
+        )
+    given = _given(settings, marked.log, is_sure=True)
+    timeline = with_sizes(marked.timeline(given), marked.log, given, own)
+    return _Placed(marked.log, timeline, dict(marked.places(timeline)))
+
+
+def _given(settings: Settings, log: Log, *, is_sure: bool) -> Given:
+    """Return the settings that count. What is given for many trainings only fills gaps."""
+    given = settings.all
+    counts = settings.own.step_counts if is_sure else given.step_counts
+    counts = "samples" if log.progress.lead.label.counts == "samples" else counts
+    return given if counts == given.step_counts else replace(given, step_counts=counts)
+
+
+def _labelled(request: Request) -> Sequence[Series]:
+    """Return its series, with the splits and names that they have beside each other."""
+    everything = [series for series in request.history.series if series.label.role != "mark"]
+    if family := request.family:
+        everything = [one.labelled(metric=without(one.label.metric, family)) for one in everything]
+    named = with_shared_names(with_splits(everything))
+    return [_ruled(series, request.settings) for series in named]
+
+
+def _ruled(series: Series, settings: Settings) -> Series:
+    if not (rules := settings.all.tags):
+        return series
+    rule = rule_for(rules, series.tracks[0].file.run, series.tag)
+    changes: dict[str, Any] = {key: value for key, value in rule.to_dict().items() if key != "best"}
+    if rule.counts and rule.counts != series.label.counts:
+        changes["shift"] = None
+    return series.labelled(**changes) if changes else series
+
+
+def _notices(log: Log, request: Request) -> Iterator[str]:
+    tracks = [track for series in request.history.series for track in series.tracks]
+    for rule in request.settings.own.tags or ():
+        if not any(rule.fits(track.file.run, track.tag) for track in tracks):
+            yield f"The rule for `{rule.pattern}` is not used: no tag fits it."
+    if (writers := max([track.writers for track in tracks])) > 1:
+        yield f"{writers} writers logged side by side, and their mean is shown."
+    for one in [one for one in log.counters if one.kind == "same" and len(one.strays)][:1]:
+        step = one.series.step[one.strays[0]]
+        yield f"A point of `{one.tag}` has the stray step {step}. It stands where it was written."
+    if "by loss" in request.history.doubts:
+        yield _BY_LOSS
+
+
+def _abandoned(
+    history: History, streams: Mapping[Key, Stream], rescored: list[Stream]
+) -> Iterator[Stream]:
+    for restart in history.restarts:
+        yield from abandoned(restart, streams) if restart.lead in streams else ()
+    yield from (stream.changed(note=_RESCORED).in_order() for stream in rescored)
+
+
+def _accounts(request: Request, by_numbers: bool) -> Iterator[Account]:
+    """Yield the chosen reading, and then its rivals, the likeliest first."""
+    everything, settings = _labelled(request), request.settings
+    log = Log(
+        everything,
+        progress_of(
+            everything, leading(everything), at_epochs=settings.all.step_counts == "epochs"
+        ),
+    )
+    description, all_ends = describe(log, request.history.doubts, request.siblings, rivals=True)
+    if by_numbers:
+        yield Account("", "", None, [], [])  # no evidence speaks for or against what is given
+    epochs = [ends.epoch.item(-1) for ends in all_ends]
+    yield from accounts(description, decide(description, settings), epochs)

@@ -1,0 +1,84 @@
+"""The tick at which each mark was made."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from tb_epochs_plugin.conventions.labels import Array
+from tb_epochs_plugin.model.marks.count import Marks
+from tb_epochs_plugin.model.marks.results import Results
+from tb_epochs_plugin.model.measure.ends import Ends
+from tb_epochs_plugin.model.measure.progress import Progress, along, counted
+from tb_epochs_plugin.model.series import Series
+
+
+def progress_by(marks: Marks, lead: Series) -> Progress:
+    """Return the lead's progress. Its points are counted if their steps tell no more than marks."""
+    progress, firsts = along(lead), marks.points_before(lead)
+    firsts = firsts[(firsts > 0) & (firsts < len(lead))]
+    stands_at_marks = (progress.tick[firsts] == progress.tick[firsts - 1]).any()
+    steps = progress.last - progress.first
+    counts_epochs = steps <= marks.epoch[-1] + 1 and steps + 1 < len(lead)
+    return counted(lead) if stands_at_marks or counts_epochs or lead.label.every_batch else progress
+
+
+def ends_of(marks: Marks, progress: Progress, results: Mapping[Series, Results]) -> Ends:
+    lead = results.get(progress.lead)
+    if lead and lead.at_marks.any():
+        ends = _by_epoch_values(lead, progress)
+    else:
+        ends = _between_batches(marks, progress, results)
+    if ends.shift is None and len(ends.epoch) == 1 and ends.epoch[0] != 1:
+        # A lone mark does not tell where the epochs before it ended.
+        is_start = ends.epoch[0] == 0
+        tick = ends.low[0] + 1 if is_start else min(progress.origin, ends.low[0] - 1)
+        place = int(is_start)
+        ends.epoch, ends.exact = np.insert(ends.epoch, place, is_start), np.zeros(2, bool)
+        ends.low, ends.high = np.insert(ends.low, place, tick), np.insert(ends.high, place, tick)
+    return ends
+
+
+def _by_epoch_values(lead: Results, progress: Progress) -> Ends:
+    """A log without batches: its lead has a point at each mark, whose step may be the update."""
+    epoch, tick = lead.epoch[lead.at_marks], progress.tick[lead.at_marks].astype(float)
+    last = np.append(epoch[1:] > epoch[:-1], True) & np.append(tick[1:] > tick[:-1], True)
+    epoch, tick = epoch[last], tick[last]
+    ends, offsets = Ends("marks", epoch, tick, tick), epoch - tick
+    if not np.ptp(offsets) and offsets[0] in (0, 1):
+        ends.shift = int(offsets[0])
+    has_updates = progress.interval > 1 and progress.rebuilt_from is None
+    ends.ticks_are_epochs = ends.shift is not None or not has_updates
+    return ends
+
+
+def _between_batches(marks: Marks, progress: Progress, results: Mapping[Series, Results]) -> Ends:
+    """Each mark lies between two logged batches, and a result at the batches' step tells where."""
+    before = progress.lead.written_before(marks.series)
+    low, high = (side[marks.index].astype(float) for side in progress.bracket(marks.series, before))
+    for own in results.values():
+        if (stated := _stated(own, marks)) is not None:
+            at, tick = stated
+            fits = (tick >= low[at]) & (tick <= high[at] + 1)
+            low[at[fits]] = high[at[fits]] = np.minimum(tick, high[at])[fits]
+    is_apart = (np.diff(low, prepend=-np.inf) > 0) & (np.diff(low, append=np.inf) > 0)
+    return Ends("marks", marks.epoch, low, high, exact=(low == high) & is_apart)
+
+
+def _stated(results: Results, marks: Marks) -> tuple[Array, Array] | None:
+    """Return the marks at which it has results, with the ticks that their steps state."""
+    counter = results.counter
+    known = results.at_marks & ~results.unsure & (results.epoch > 0)
+    is_stuck = results.series.first == results.series.last and results.series.first <= 1
+    if (
+        counter.kind != "same"
+        or is_stuck
+        or not known.any()
+        or results.bursts
+        or not results.is_measured
+    ):
+        return None
+    tick = counter.tick[known]
+    epoch, first = np.unique(results.epoch[known], return_index=True)
+    return marks.epoch.searchsorted(epoch), counter.last_batches(tick[first])

@@ -1,0 +1,85 @@
+"""A log with marks, put on its timeline."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tb_epochs_plugin.model.apply.axes import timeline_of
+from tb_epochs_plugin.model.apply.place import ESTIMATED, Placing
+from tb_epochs_plugin.model.marks.count import Marks
+from tb_epochs_plugin.model.marks.ends import ends_of, progress_by
+from tb_epochs_plugin.model.marks.places import place_of
+from tb_epochs_plugin.model.marks.results import Results
+from tb_epochs_plugin.model.marks.samples import counted_by
+from tb_epochs_plugin.model.measure.counters import Counter
+from tb_epochs_plugin.model.measure.log import Log
+from tb_epochs_plugin.model.series import Series
+from tb_epochs_plugin.model.streams import Place
+from tb_epochs_plugin.model.timeline import Timeline
+from tb_epochs_plugin.settings.given import Given
+
+_FROM_ZERO = (
+    "The first mark says 0 after some training, so 1 is added to each. Give `mark_epoch` the "
+    "epochs completed: 1 after the first."
+)
+
+
+class Marked:
+    """The series of one training, with its `marks` and its `lead`."""
+
+    def __init__(self, everything: Sequence[Series], marks: Marks, lead: Series) -> None:
+        self.log, self._marks = Log(everything, progress_by(marks, lead)), marks
+        self._results = {
+            series: Results(series, counter, marks)
+            for counter in self.log.counters
+            if not self._has_batches(counter)
+            for series in counter.members
+        }
+        held_out = [own for own in self._results.values() if own.series.label.held_out]
+        if any(own.comes_inside for own in held_out if not own.bursts):
+            for own in held_out:  # the batches of such evaluations have no steps to show it
+                own.unsure |= own.bursts and not own.sees_each_batch
+        if leads := self._results.get(lead):  # what is written with a sure evaluation is sure too
+            alike = (own for own in held_out if np.array_equal(own.series.step, lead.step))
+            if (
+                leads.is_measured
+                and lead.stride
+                and any(not own.comes_inside for own in alike if own is not leads)
+            ):
+                leads.unsure[:] = False
+        self._ends = ends_of(marks, self.log.progress, self._results)
+        if marks.from_zero:
+            self.log.notices.append(_FROM_ZERO)
+
+    def timeline(self, given: Given) -> Timeline:
+        read = timeline_of(self._ends, "logger", "Epochs come from `mark_epoch`.", self.log, given)
+        epoch = read.ramps["epoch"]
+        if self._marks.begins_late and self._ends.shift is None:  # no mark tells where it began
+            is_marked = epoch.value >= self._marks.epoch[0]
+            epoch = replace(epoch, exact=is_marked & epoch.exact)
+        ramps = {**read.ramps, "epoch": epoch, **counted_by(self._marks, epoch, self.log.progress)}
+        return replace(read, ramps=ramps, whole=(read.whole[0], self._marks.epoch.item(-1) + 1e-6))
+
+    def places(self, timeline: Timeline) -> Iterator[tuple[Series, Place]]:
+        placing = Placing(timeline, self._ends, self.log)
+        for counter in self.log.counters:
+            place = placing.place(counter)
+            for series in counter.members:
+                if results := self._results.get(series):
+                    own = place_of(results, self._marks, place, timeline)
+                else:  # batches, even those that happen to end their epochs
+                    guessed = place.guessed | (ESTIMATED if counter.progress.rough else set())
+                    tick = counter.tick if counter.kind == "same" else place.tick
+                    own = place._replace(tick=tick, per="batch", by_epoch=False, guessed=guessed)
+                yield series, own._replace(unsure=True) if self._marks.unsure else own
+
+    def _has_batches(self, counter: Counter) -> bool:
+        """Tell whether its series are logged with the batches, or several times in an epoch."""
+        marks = self._marks
+        if counter.label.held_out or marks.batches is None:
+            return False
+        sizes = marks.sizes(counter.series)[marks.whole]
+        return counter.with_lead or (len(sizes) > 0 and bool(sizes.mean() > 1.5))

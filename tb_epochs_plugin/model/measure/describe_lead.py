@@ -1,0 +1,147 @@
+"""The description of the lead: the signs of whether its step is an update or an epoch."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tb_epochs_plugin.conventions import vocabulary as vocab
+from tb_epochs_plugin.model.measure.description import Lead, Short
+from tb_epochs_plugin.model.measure.log import Log
+from tb_epochs_plugin.model.series import Series, gaps, median
+from tb_epochs_plugin.model.tolerances import EARLY_POINTS, ENOUGH, EPOCH_STRIDES, MANY_MORE
+from tb_epochs_plugin.model.training import Layout
+
+# Few epochs take less than the first, and few updates more than the others.
+SECONDS = (0.1, 2, 10, 30)
+_FEW_UPDATES = 320
+# An epoch's mean goes the same way in most of its early changes, and a batch's in about half.
+_STEADY, _NOISY = 0.7, 0.56
+_FEWEST_CHANGES = 8
+
+
+def describe_lead(log: Log, siblings: Layout | None) -> Lead:
+    progress, lead = log.progress, log.progress.lead
+    return Lead(
+        lead.tag,
+        lead.label,
+        progress.first,
+        progress.interval if len(progress) > 1 else 1,
+        points=min(len(progress), ENOUGH),
+        few_steps=progress.last <= _FEW_UPDATES,
+        shares_steps=progress.shares_steps,
+        rounds=len(progress.rounds) > 0,
+        rough=progress.rough,
+        stuck=progress.stuck,
+        seconds=_seconds(log),
+        steady=_is_steady(log),
+        few_per_step=_has_few_per_step(log),
+        evaluated_each_step=next(_evaluated_each_step(log), ""),
+        evaluated_rarely=next(_evaluated_rarely(log), ""),
+        slower=next(_slower(log), ""),
+        summed_up=next(_summed_up(log), ""),
+        of_updates=next(_of_updates(log), ""),
+        episodes=next(_episodes(log), ""),
+        iterations=next((s.tag for s in log.series if s.tag in vocab.ITERATION_TAGS), ""),
+        evaluated=any(c.label.held_out and (len(c) > 1 or c.with_lead) for c in log.evaluations),
+        short=_short(log),
+        siblings_shift=siblings.shift if siblings else None,
+    )
+
+
+def _seconds(log: Log) -> float:
+    lead, table = log.progress.lead, log.progress.lead.tracks[0].file.table
+    if len(lead) < 2 or (table and table.times is None):
+        return SECONDS[0]
+    seconds = median(gaps(lead.wall_time[:EARLY_POINTS])) / log.progress.interval
+    return max((limit for limit in SECONDS if seconds >= limit), default=0)
+
+
+def _is_steady(log: Log) -> bool | None:
+    """One loss may be noisy by its nature, as a GAN's is. Then those beside it speak too."""
+    lead = log.progress.lead
+    if not vocab.is_result(lead.label.metric) or (share := _steadiness(lead)) is None:
+        return None
+    if share < _STEADY:
+        beside = [s for s in log.leads.members if s is not lead and vocab.is_result(s.label.metric)]
+        shares = [share, *filter(None, map(_steadiness, beside[:3]))]
+        share = max(share, sum(shares) / len(shares))
+    return None if _NOISY < share < _STEADY else share >= _STEADY
+
+
+def _steadiness(series: Series) -> float | None:
+    """Return the share of its early changes that go the same way, if it has enough of them."""
+    early = series.value[: EARLY_POINTS // 3]
+    falling, rising = (
+        np.count_nonzero(way(early[1:], early[:-1])) for way in (np.less, np.greater)
+    )
+    changes = int(falling + rising)
+    return max(falling, rising) / changes if changes >= _FEWEST_CHANGES else None
+
+
+def _has_few_per_step(log: Log) -> bool:
+    """Tell whether the batches that share a step are few and quick, as micro-batches are."""
+    if not log.progress.shares_steps or log.evaluations or not len(log.progress.rounds):
+        return False
+    starts = np.append(0, log.progress.rounds[:EARLY_POINTS])
+    seconds = median(gaps(log.progress.lead.wall_time[starts]))
+    return seconds < SECONDS[1] and median(gaps(starts)) <= MANY_MORE
+
+
+def _evaluated_each_step(log: Log) -> Iterator[str]:
+    progress = log.progress
+    steps = len(progress.rounds) + 1 if progress.shares_steps else len(progress)
+    for counter in log.evaluations if not progress.lead.label.held_out else ():
+        has_own_steps = counter.kind not in ("same", "slow")
+        together = progress.interval == 1 or (counter.with_lead and progress.interval < 10)
+        untrained = len(progress) == 1 and counter.before[0] == 0
+        each = steps < 1.5 * len(counter.groups) and (together or has_own_steps) and not untrained
+        if each and counter.label.held_out:
+            yield counter.tag
+
+
+def _evaluated_rarely(log: Log) -> Iterator[str]:
+    for counter in log.evaluations:
+        is_in_step = counter.kind == "same" and len(counter) > 1
+        if is_in_step and median(gaps(counter.tick)) not in (0, *EPOCH_STRIDES):
+            yield counter.tag
+
+
+def _slower(log: Log) -> Iterator[str]:
+    progress = log.progress
+    for counter in log.results if not progress.shares_steps else ():
+        is_rarer = (
+            counter.kind == "own" and counter.interleaved and 2 * len(counter) <= len(progress)
+        )
+        if len(counter) > 1 and (counter.kind == "slow" or is_rarer):
+            yield counter.tag
+
+
+def _summed_up(log: Log) -> Iterator[str]:
+    for counter in log.results if not log.progress.shares_steps else ():
+        if not counter.label.held_out and counter.series.first > MANY_MORE * log.progress.interval:
+            yield counter.tag
+
+
+def _of_updates(log: Log) -> Iterator[str]:
+    for series in log.leads.members if not log.progress.shares_steps else ():
+        is_count = series.label.metric in ("iter", "iteration", "num_updates")
+        is_norm = vocab.words(series.tag) >= {"grad", "norm"} and not log.evaluations
+        if is_norm or (is_count and series.value.item(-1) == series.last):
+            yield series.tag
+
+
+def _episodes(log: Log) -> Iterator[str]:
+    episodes = [s for s in log.series if vocab.words(s.label.metric) & vocab.EPISODE_WORDS]
+    scored = (one.label for one in log.evaluations if one.series not in episodes)
+    if episodes and not any(label.held_out and vocab.is_result(label.metric) for label in scored):
+        yield episodes[0].tag
+
+
+def _short(log: Log) -> Short:
+    scalars = (one for one in log.scalars if len(one) > MANY_MORE * ENOUGH)
+    if any(len(c) >= ENOUGH and c.kind == "same" for c in (log.leads, *log.results, *scalars)):
+        return None
+    alike = all(one.with_lead for one in (*log.results, *log.scalars))
+    return "on one counter" if alike else "on several"
