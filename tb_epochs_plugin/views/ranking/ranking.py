@@ -9,7 +9,6 @@ from functools import cached_property
 
 from tb_epochs_plugin.model.catalog import Trainings
 from tb_epochs_plugin.model.training import Training
-from tb_epochs_plugin.reading.garbage import collected_rarely
 from tb_epochs_plugin.views.differences import Difference, differences
 from tb_epochs_plugin.views.metrics import Metric, metrics_of
 from tb_epochs_plugin.views.ranking.checkpoints import checkpoint_of
@@ -110,7 +109,6 @@ class Ranking:
         return rows_of(self.results, groups, self.diverged, lower=lower)
 
 
-@collected_rarely()
 def rank(
     found: Trainings,
     trainings: Sequence[Training],

@@ -9,7 +9,6 @@ from itertools import islice
 from typing import Any
 
 from tb_epochs_plugin.model.catalog import natural
-from tb_epochs_plugin.reading.garbage import collected_rarely
 from tb_epochs_plugin.views.metrics import metrics_of
 from tb_epochs_plugin.views.ranking.arrays import arrays_of, as_csv
 from tb_epochs_plugin.views.ranking.columns import Cell, in_order, table_of
@@ -26,7 +25,6 @@ _MOST_BASELINES = 200
 _CELL = {one.name: one.default for one in fields(Cell) if one.default is not MISSING}
 
 
-@collected_rarely()
 def reply(
     ranking: Ranking, first: int | None = None, also: Collection[str] = (), *, is_live: bool = True
 ) -> dict[str, Any]:
