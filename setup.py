@@ -77,7 +77,6 @@ setup(
         "google-re2>=1.1",
         "msgspec>=0.18.6",
         "numpy>=1.24",
-        "orjson>=3.9",
         "packaging>=20",
         "pillow>=9",
         "platformdirs>=4",

@@ -146,7 +146,10 @@ def test_the_demos_trainings_end_together_on_epochs_and_samples_only(tmp_path):
     ("statement", "absent"),
     [
         ("from tb_epochs_plugin import EpochLogger", ["werkzeug", "torch", "tensorflow", "keras"]),
-        ("import tb_epochs_plugin.plugin.loader", ["tb_epochs_plugin.reading", "fsspec", "orjson"]),
+        (
+            "import tb_epochs_plugin.plugin.loader",
+            ["tb_epochs_plugin.reading", "fsspec", "msgspec"],
+        ),
     ],
 )
 def test_importing_loads_only_what_is_needed(statement, absent):

@@ -7,7 +7,6 @@ from dataclasses import fields
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
-import orjson
 from msgspec import Meta, Struct
 
 from tb_epochs_plugin.model.catalog import Trainings
@@ -128,12 +127,12 @@ _Kind = TypeVar("_Kind", bound=Query)
 def parse(body: bytes, kind: type[_Kind]) -> _Kind:
     """Return the query in `body`. A null is as good as an absent field."""
     try:
-        fields = msgspec.convert(orjson.loads(body or b"{}"), dict[str, Any])
+        fields = msgspec.convert(msgspec.json.decode(body or b"{}"), dict[str, Any])
         return msgspec.convert({k: v for k, v in fields.items() if v is not None}, kind)
-    except orjson.JSONDecodeError as error:
-        raise Refusal(f"the body is not valid JSON ({error})") from error
     except msgspec.ValidationError as error:
         raise Refusal(str(error)) from error
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise Refusal(f"the body is not valid JSON ({error})") from error
 
 
 def _known_axis(axis: Axis, found: Trainings) -> Axis:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 from importlib import resources
 from typing import Any, TypeVar
 
-import orjson
 from tensorboard.backend import http_util
 from werkzeug import Request, Response
 
@@ -32,6 +31,7 @@ from tb_epochs_plugin.report.page import TooLarge, page
 from tb_epochs_plugin.settings.link import view_of
 from tb_epochs_plugin.views.chart import chart
 from tb_epochs_plugin.views.chart_table import chart_csv
+from tb_epochs_plugin.views.json_text import to_json
 from tb_epochs_plugin.views.metrics import metrics_of
 from tb_epochs_plugin.views.overview import overview
 from tb_epochs_plugin.views.ranking.ranking import rank
@@ -152,8 +152,7 @@ def _download(content: Iterable[str], kind: str) -> Response:
 
 
 def _json(request: Request, content: object, code: int = 200) -> Response:
-    body = orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY)
-    return _reply(request, body, "application/json", code)
+    return _reply(request, to_json(content), "application/json", code)
 
 
 def _reply(request: Request, body: bytes, content_type: str, code: int = 200) -> Response:

@@ -11,8 +11,8 @@ from dataclasses import replace
 from importlib import resources
 from typing import Any
 
+import msgspec
 import numpy as np
-import orjson
 
 from tb_epochs_plugin.model.timeline import AXES
 from tb_epochs_plugin.report.contents import Contents
@@ -20,6 +20,7 @@ from tb_epochs_plugin.report.lines import Charts
 from tb_epochs_plugin.report.paths import ShortPaths
 from tb_epochs_plugin.report.rankings import rankings
 from tb_epochs_plugin.settings.link import choices_of
+from tb_epochs_plugin.views.json_text import to_json
 from tb_epochs_plugin.views.ranking.question import Choices
 from tb_epochs_plugin.views.splits import split_key
 
@@ -85,7 +86,7 @@ def _recording(contents: Contents) -> str:
         "rankings": ranked,
     }
     recording = {
-        **paths.of(orjson.loads(orjson.dumps(named))),
+        **paths.of(msgspec.json.decode(to_json(named))),
         "title": contents.title,
         "smoothing": list(charts.widths.items()),
         "grouped": bool(contents.groups),
@@ -96,7 +97,7 @@ def _recording(contents: Contents) -> str:
     while True:
         recording["charts"] = [charts.recorded(metric, columns) for metric in contents.metrics]
         recording["thinned"] = sorted({s.per for s in streams if len(s) > 2 * columns})
-        text = orjson.dumps(recording, option=orjson.OPT_SERIALIZE_NUMPY)
+        text = to_json(recording)
         packed = base64.b64encode(gzip.compress(text, 6)).decode()
         if len(packed) <= MOST_BYTES or columns == _COLUMNS[0]:
             return packed

@@ -12,8 +12,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import google_crc32c
+import msgspec
 import numpy as np
-import orjson
 from numpy.typing import NDArray
 
 from tb_epochs_plugin.reading.cache.directory import CacheDirectory
@@ -31,7 +31,7 @@ class Entry(NamedTuple):
 
 def write(directory: CacheDirectory, key: str, entry: Entry) -> None:
     """Store `entry`. May raise OSError."""
-    index = orjson.dumps([entry.facts, [(a.dtype.str, a.shape) for a in entry.arrays]])
+    index = msgspec.json.encode([entry.facts, [(a.dtype.str, a.shape) for a in entry.arrays]])
     parts = [np.array([len(index)], "<u8"), np.frombuffer(index, np.uint8), *entry.arrays]
     size = sum(_padded(part.nbytes) for part in parts) + _WORD
     crc = google_crc32c.value(key.encode())
@@ -59,7 +59,7 @@ def read(directory: CacheDirectory, key: str, space: Space) -> Entry | None:
     if data[-_WORD:].tobytes() != crc.to_bytes(_WORD, "little"):
         return None
     length = int.from_bytes(data[:_WORD].tobytes(), "little")
-    facts, layouts = orjson.loads(data[_WORD : _WORD + length].tobytes())
+    facts, layouts = msgspec.json.decode(data[_WORD : _WORD + length].tobytes())
     arrays: list[NDArray[Any]] = []
     at = _WORD + _padded(length)
     for dtype, shape in layouts:
