@@ -13,6 +13,7 @@ from tb_epochs_plugin.views.differences import differences, is_repeat, label, va
 
 _SEED = re.compile(r"(?:seed|(?<![a-z])fold)[-_= ]?\d+|[-_/]s\d+$", re.IGNORECASE)
 _VERSION = re.compile(r"(?<=version_)\d+")
+_HOST_FOLDER = re.compile(r"/runs/\*_[^/]+$")
 _LAST_NUMBER = re.compile(r"(?<![\d.])\d+$")
 _STAR = re.compile(r"([-_/ ]*)(?:version_)?\*(?:[-_/ ]*(?:version_)?\*)*([-_/ ]*)")
 _INPUT_WORDS = frozenset(["data", "dataset", "model", "weights", "pretrained"])
@@ -52,7 +53,7 @@ def group_named(
         return name
     differing = [one for one in differences(trainings) if not one.seed]
     for group, (first, *_) in groups.items():
-        pattern, settings = _masked(first), label(first.hparams, differing)
+        pattern, settings = _pattern(first.name), label(first.hparams, differing)
         if name in (pattern, settings, f"{pattern} · {settings}"):
             return group
     return name
@@ -72,8 +73,14 @@ def _has_seed(training: Training) -> bool:
 
 
 def _masked(training: Training) -> str:
-    """Return its name with a star for the seed, the time and Lightning's version."""
-    name = _VERSION.sub("*", STAMP.sub("\0", training.name))
+    """Return its pattern. transformers adds a folder with the host, which differs in a cluster."""
+    pattern = _pattern(training.name)
+    return _HOST_FOLDER.sub("", pattern) if "output_dir" in training.hparams else pattern
+
+
+def _pattern(name: str) -> str:
+    """Return the name with a star for the seed, the time and Lightning's version."""
+    name = _VERSION.sub("*", STAMP.sub("\0", name))
     stem = name.rstrip("\0-_/")
     masked = (_SEED.sub("*", stem) + name[len(stem) :]).replace("\0", "*")
     return re.sub(r"\*([-_/]?\*)+", "*", masked)
@@ -116,4 +123,4 @@ def _stem(group: Sequence[Training], numbered: Mapping[str, int]) -> str:
             return ""
     # Of the separators around a star one stays, and a folder's before any other.
     plain = _STAR.sub(lambda star: "/" if "/" in star[0] else star[1] or star[2], pattern)
-    return plain.strip("-_/ ")
+    return plain.strip("-_/ ").removesuffix("/lightning_logs")

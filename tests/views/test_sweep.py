@@ -100,12 +100,18 @@ def test_trainings_without_a_seed_are_not_grouped(tmp_path):
         ("{}_seed{}_adam", "{}_adam"),
         ("seed{1}/{0}", "{}"),
         ("{}-{}", "{}"),
+        ("{}-seed{}/lightning_logs/version_0", "{}"),
+        ("{0}-seed{1}/runs/Dec30_02-21-5{1}_node{1}", "{}"),
     ],
 )
 def test_a_group_is_called_what_its_members_names_share(form, name, tmp_path):
     variants = {"baseline": 0, "dropped": 0.5}
     settings = {
-        form.format(variant, seed): {"dropout": rate, "fold" if "old" in form else "seed": seed}
+        form.format(variant, seed): {
+            "dropout": rate,
+            "fold" if "old" in form else "seed": seed,
+            "output_dir": "out",
+        }
         for variant, rate in variants.items()
         for seed in (0, 1)
     }
