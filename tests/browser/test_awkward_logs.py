@@ -56,7 +56,7 @@ def test_of_2000_trainings_100_are_drawn_and_all_are_ranked(browse, serve, tmp_p
     for i in range(2000):
         write_events(tmp_path / f"t{i}", [scalars(s, {"loss": 3000 - i - s}) for s in (1, 2)])
     tab = browse(serve(f"--logdir={tmp_path}", "--reload_interval=0"))
-    expect(tab.text("The charts draw the first 100 of 2,000 trainings")).to_be_visible()
+    expect(tab.text("The charts draw the best 100 of 2,000 trainings")).to_be_visible()
     tab.chart().expect_lines(100)
     expect(tab.best).to_contain_text("t1999 has the lowest train loss, 999,")
     assert tab.trainings.count() < 60
