@@ -76,7 +76,8 @@ def build(request: Request) -> Training:
     rescored = [streams[series.key] for series in everything if series.label.rescored]
     restarts = [restart for restart in history.restarts if restart.lead in streams]
     # The lead may be logged rarely, and others after it.
-    last = max([progress.last, *(s.tick.item(-1) for s in shown if s.timeline is placed.timeline)])
+    values = (s for s in shown if s.timeline is placed.timeline and s.role != "epoch")
+    last = max([progress.last, *(stream.tick.item(-1) for stream in values)])
     left = sum(sum(restart.left.values()) for restart in restarts) + sum(map(len, rescored))
     return Training(
         placed.timeline,
@@ -133,6 +134,10 @@ def _marks_of(history: History, everything: Sequence[Series], lead: Series) -> M
 
 def _by_marks(marked: Marked, settings: Settings) -> _Placed:
     own = settings.own
+    if marked.has_unmarked_epochs:
+        description, all_ends = describe(marked.log, frozenset(), None, rivals=False)
+        if (plan := decide(description, Settings())).chosen:
+            marked.add_unmarked(all_ends[plan.chosen.place], is_sure=plan.source == "inferred")
     if own.reading not in (None, "marks") or own.step_counts == "epochs" or own.has_epochs is False:
         marked.log.notices.append(
             "The given reading is not used: `mark_epoch` recorded the epochs."

@@ -36,12 +36,6 @@ class Loop:
     tick: float  # of the clock
 
 
-def textbook(loop):
-    """Return `loop` without the habits that leave a log short of facts."""
-    loop.cut, loop.stop, loop.marks_added, loop.first_mark, loop.schedule = 1, 0, False, 1, None
-    return loop
-
-
 def loop(rng):
     length, epochs = rng.choice([4, 7, 12, 20, 33, 50]), rng.randint(1, 6)
     uneven = rng.random() < 0.25 and length > 10

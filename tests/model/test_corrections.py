@@ -133,3 +133,10 @@ def test_a_directory_may_be_named_like_a_second_training(tmp_path):
     for name, steps in (("exp#2", 10), ("exp#3", 25)):
         assert main(["map", str(tmp_path / name), f"--steps-per-epoch={steps}"]) == 0
     assert last_epochs(tmp_path) == {"exp": None, "exp#2": 3, "exp#3": 2}
+
+
+def test_no_evidence_is_shown_for_a_reading_that_a_given_number_has_replaced(tmp_path):
+    Log(tmp_path).train([1, 2, 3], length=94, epoch_tag=False)
+    taken, *rivals = only(tmp_path, steps_per_epoch=47).read_accounts()
+    assert (taken.evidence, taken.against) == ([], [])
+    assert rivals[0].name == "each:dev/loss"

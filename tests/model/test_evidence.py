@@ -69,7 +69,7 @@ def test_tags_that_only_mention_epochs_tell_none(tag, value, every, tmp_path):
             log.add(tag, value(step), step)
 
     training = loop(tmp_path, 130, mention)
-    assert training.timeline.source == "unknown" or (tag, every) == ("epoch", 100)
+    assert training.timeline.source == "unknown"
 
 
 def test_an_epoch_scalar_that_does_not_rise_is_refused_with_a_notice(tmp_path):

@@ -9,7 +9,9 @@ import numpy as np
 import pytest
 from tensorboard.compat.proto.event_pb2 import Event
 
+from tb_epochs_plugin.model import build
 from tb_epochs_plugin.model.catalog import Catalog
+from tb_epochs_plugin.model.decide.plan import decide
 from tb_epochs_plugin.reading.logdir import Reader
 from tb_epochs_plugin.reading.snapshot import Points
 from tests.logs import Log
@@ -151,6 +153,125 @@ def test_the_directory_may_have_any_name(name, logs):
         before, after = epochs(snapshot), epochs(replace(snapshot, files=tuple(files)))
         # With nothing to tell otherwise, a lone `test` is taken for a split.
         assert moved(before, after) == [] if name == "test" else after == before, directory.name
+
+
+def rewritten(snapshot, change):
+    """Return the snapshot with `change(tag, points)` for each series, a dict of what takes its place."""
+
+    def each(file):
+        return {
+            k: v for pair in file.scalars.items() for k, v in change(*pair).items() if len(v.step)
+        }
+
+    return changed(snapshot, each)
+
+
+def unrelated(tag):
+    return tag.endswith(("learning_rate", "lr", "grad_norm", "_per_second", "/fps"))
+
+
+@pytest.mark.parametrize("new_name", [None, "foo", "temperature"])
+def test_an_unrelated_metric_may_be_removed_or_renamed(new_name, logs):
+    rng, faults = random.Random(0), []
+    for directory in logs:
+        snapshot = snapshot_of(directory)
+        tags = sorted({tag for file in snapshot.files for tag in file.scalars if unrelated(tag)})
+        for old in rng.sample(tags, min(len(tags), 2)):
+
+            def rename(tag, points, old=old):
+                return {tag: points} if tag != old else {new_name: points} if new_name else {}
+
+            after = epochs(rewritten(snapshot, rename))
+            faults += [(directory.name, old, *one) for one in moved(epochs(snapshot), after)[:1]]
+    assert faults == []
+
+
+def test_one_evaluation_may_be_missing(logs):
+    rng, faults = random.Random(0), []
+    for directory in logs:
+        snapshot = snapshot_of(directory)
+        found = Catalog().trainings(snapshot).by_name.values()
+        lines = [s for t in found for s in t.streams if s.held_out and s.per == "epoch"]
+        if not lines or len(line := rng.choice(lines)) < 4:
+            continue
+        index = rng.randrange(len(line))
+        tick = line.tick[index]
+        gone = [s.wall_time[s.tick == tick] for s in lines if s.timeline is line.timeline]
+        tags = {origin.tag for one in lines for origin in one.origins}
+
+        def drop(tag, points, gone=gone, tags=tags):
+            is_gone = np.isin(points.wall_time, np.concatenate(gone)) & (tag in tags)
+            return {tag: taken(points, ~is_gone)}
+
+        after = epochs(rewritten(snapshot, drop))
+        faults += [(directory.name, index, *one) for one in moved(epochs(snapshot), after)[:1]]
+    assert faults == []
+
+
+@pytest.mark.parametrize("kind", ["test", "test at the step", "add_hparams"])
+def test_a_final_test_or_add_hparams_may_be_added(kind, logs):
+    faults = []
+    for directory in logs:
+        snapshot = snapshot_of(directory)
+        ends = [
+            (p.wall_time[-1], p.step[-1], f) for f in snapshot.files for p in f.scalars.values()
+        ]
+        time, _, last = max(ends, key=lambda end: end[0])
+        step = max(step for _, step, file in ends if file is last) * (kind == "test at the step")
+        point = Points(
+            np.array([step]), np.array([time + 1]), np.array([2**31], np.uint32), np.ones(1)
+        )
+        if kind == "add_hparams":
+            final = replace(
+                last,
+                run=f"{last.run}/{time + 1:.3f}".removeprefix("./"),
+                histograms={},
+                hparams=(),
+                args=None,
+            )
+            files = (
+                *snapshot.files,
+                replace(final, scalars={"hparam/loss": point}, opened=time + 1),
+            )
+        else:
+            final = replace(last, scalars={**last.scalars, "final_test/f1": point})
+            files = tuple(final if file is last else file for file in snapshot.files)
+        after = epochs(replace(snapshot, files=files))
+        faults += [(directory.name, *one) for one in moved(epochs(snapshot), after)[:1]]
+    assert faults == []
+
+
+def test_the_clock_may_tick_only_every_16_ms(logs):
+    faults = []
+    for directory in logs:
+        snapshot = snapshot_of(directory)
+
+        def coarse(tag, points):
+            return {tag: replace(points, wall_time=points.wall_time // 0.016 * 0.016)}
+
+        before, after = (by_value(one) for one in (snapshot, rewritten(snapshot, coarse)))
+        faults += [(directory.name, *one) for one in moved(before, after)[:1]]
+    assert faults == []
+
+
+def by_value(snapshot):
+    """Like `epochs`, but by each point's place in its line, since times may be equal."""
+    found = {}
+    for name, training in Catalog().trainings(snapshot).by_name.items():
+        for stream in training.streams:
+            if (at := stream.positions("epoch")) is not None and not stream.histogram:
+                exact = ~stream.estimated("epoch") & (stream.timeline.source == "inferred")
+                for index, place in enumerate(zip(at, exact, strict=True)):
+                    found[name, stream.origins[0], len(stream), index] = place
+    return found
+
+
+def test_a_shared_plan_gives_what_a_plan_of_its_own_would(logs, monkeypatch):
+    decide.cache_clear()
+    shared = [epochs(snapshot_of(directory)) for directory in logs]
+    assert decide.cache_info().hits > 0
+    monkeypatch.setattr(build, "decide", decide.__wrapped__)
+    assert [epochs(snapshot_of(directory)) for directory in logs] == shared
 
 
 def test_a_training_may_be_ten_times_as_long(tmp_path):

@@ -102,3 +102,20 @@ def test_a_training_from_scratch_may_be_named_as_a_sequel(tmp_path):
     train(train(Log(tmp_path), "a", [1, 2]), "b", [1, 2])
     (tmp_path / "b" / "epochs.json").write_text('{"join": "a"}')
     assert at(stream(only(tmp_path))) == [1, 2, 3, 4]
+
+
+def test_a_value_that_is_given_to_the_resumed_part_holds_for_the_whole(tmp_path):
+    train(train(Log(tmp_path), "a", [1, 2]), "b", [3, 4])
+    (tmp_path / "b" / "epochs.json").write_text('{"join": true, "dataset_size": 100}')
+    assert at(stream(only(tmp_path)), "samples") == [100, 200, 300, 400]
+    (tmp_path / "a" / "epochs.json").write_text('{"dataset_size": 50}')
+    whole = only(tmp_path)
+    assert at(stream(whole), "samples")[-1] == 200
+    assert "dataset_size given for b is not used" in whole.notices[0]
+
+
+def test_a_partner_that_is_taken_is_not_offered(tmp_path):
+    train(train(train(Log(tmp_path), "a", [1, 2]), "b", [3]), "c", [3])
+    assert trainings(tmp_path)["c"].partners == ("a",)
+    (tmp_path / "b" / "epochs.json").write_text('{"join": true}')
+    assert trainings(tmp_path)["c"].partners == ()

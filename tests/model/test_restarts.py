@@ -141,3 +141,24 @@ def test_checkpoints_evaluated_out_of_order_are_one_line(tmp_path):
         log.add("loss", step, step, "exp/eval")
     values = stream(only(tmp_path), "eval")
     assert (at(values), values.value.tolist()) == ([1, 2, 3, 4], [12, 24, 36, 48])
+
+
+def test_a_resume_from_an_epochs_end_is_marked_there_though_its_last_batch_is_not_logged(tmp_path):
+    log = Log(tmp_path)
+    for steps in (range(1, 171), range(142, 236)):
+        for step in steps:
+            for tag in ["train/loss"] * (step % 10 == 0) + ["val/loss"] * (step % 47 == 0):
+                log.add(tag, 1, step)
+        log = log.next_process()
+    training = only(tmp_path)
+    assert [training.position(tick, "epoch") for tick in training.restarts] == [3]
+
+
+def test_abandoned_points_keep_the_epochs_that_they_had_then(tmp_path):
+    log = Log(tmp_path).train([1, 2, 3]).next_process()
+    for step in range(25, 73):  # resumed with half the batch size
+        log.add("train/loss", step, step)
+        if step % 24 == 0:
+            log.add("epoch", 1 + step // 24, step)
+    left = {one.split: at(one) for one in only(tmp_path).abandoned if one.metric == "loss"}
+    assert left == {"train": pytest.approx([step / 12 for step in range(25, 37)]), "dev": [3]}

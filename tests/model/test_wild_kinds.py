@@ -405,3 +405,61 @@ def test_a_trainer_that_counts_fewer_epochs_at_a_later_step_began_again(tmp_path
             log.add("train/epoch", step / length, step)
         log = log.next_process()
     assert list(trainings(tmp_path)) == ["exp", "exp#2"]
+
+
+@pytest.mark.parametrize("missing", [1, 2, 3, 6])
+def test_few_epochs_may_lack_any_one_evaluation(missing, tmp_path):
+    log = Log(tmp_path)
+    for epoch in range(1, 7):
+        batches(log, range(47 * epoch - 46, 47 * epoch + 1))
+        if epoch != missing:
+            log.add("val/loss", 1, 47 * epoch)
+    assert at(stream(only(tmp_path), "val")) == [n for n in range(1, 7) if n != missing]
+
+
+def test_an_evaluation_may_have_the_step_at_which_its_epoch_began(tmp_path):
+    log = Log(tmp_path)
+    for epoch in range(5):
+        batches(log, range(37 * epoch, 37 * epoch + 37))
+        log.add("val/loss", 1, 37 * epoch)
+    assert at(stream(only(tmp_path), "val")) == [1, 2, 3, 4, 5]
+
+
+def test_lightnings_test_after_a_stop_ends_no_epoch(tmp_path):
+    log = lightning(Log(tmp_path), range(4), 390, until=1520)
+    for tag, value in (("test_loss", 1), ("epoch", 3)):
+        log.add(tag, value, 1520)
+    training = only(tmp_path)
+    assert at(stream(training, per="batch"))[-1] == pytest.approx(1500 / 390)
+    assert at(stream(training)) == [1, 2, 3]
+
+
+@pytest.mark.parametrize("step", [47, 48])
+def test_an_epoch_that_lightning_never_began_is_not_counted(step, tmp_path):
+    log = lightning(Log(tmp_path), range(4), 12)
+    for tag, value in (("test_loss", 1), ("epoch", 4)):
+        log.add(tag, value, step)
+    training = only(tmp_path)
+    assert (at(stream(training, "val")), at(stream(training, "test"))) == ([1, 2, 3, 4], [4])
+    assert training.position(training.span[1], "epoch") == 4
+
+
+@pytest.mark.parametrize("first_steps", [[14], [18], [19, 29]])
+def test_a_start_that_was_stopped_at_once_is_resumed_by_no_other(first_steps, tmp_path):
+    log = Log(tmp_path)
+    for steps in (first_steps, range(19, 300, 20)):
+        batches(log, steps)
+        log = log.next_process()
+    assert list(trainings(tmp_path)) == ["exp", "exp#2"]
+
+
+@pytest.mark.parametrize(("steps", "val_loss"), [(2, falling(148)), (148, falling(0))])
+def test_a_loss_alone_joins_nothing_on_a_point_or_two_or_against_another(steps, val_loss, tmp_path):
+    log = Log(tmp_path)
+    for epoch in range(4):
+        log.add("val/loss", falling(37 * epoch), 37 * epoch)
+        batches(log, range(37 * epoch + 1, 37 * epoch + 38))
+    log = log.next_process()
+    log.add("val/loss", val_loss, 0)
+    batches(log, range(1, steps + 1), done=148)
+    assert list(trainings(tmp_path)) == ["exp", "exp#2"]

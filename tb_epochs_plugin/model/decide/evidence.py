@@ -210,6 +210,11 @@ _LENGTHS = (
             r.kind == "each" and 0 < max(r.steps, default=0) <= ENOUGH and not lead.rough
         ),
     ),
+    Evidence(
+        -STATED,
+        "`{r.tag}` was written once, at a round step.",
+        lambda r, _: r.kind == "scalar" and r.single is not None and any(map(is_round, r.steps)),
+    ),
     Evidence(-SIGN, "It comes at round steps, as on a schedule.", _is_round, doubt=True),
     Evidence(
         -HINT,

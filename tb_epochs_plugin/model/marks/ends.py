@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -25,19 +26,44 @@ def progress_by(marks: Marks, lead: Series) -> Progress:
 
 
 def ends_of(marks: Marks, progress: Progress, results: Mapping[Series, Results]) -> Ends:
+    """Return the ticks between which each mark was made."""
     lead = results.get(progress.lead)
     if lead and lead.at_marks.any():
-        ends = _by_epoch_values(lead, progress)
+        return _by_epoch_values(lead, progress)
+    return _between_batches(marks, progress, results)
+
+
+def with_two_ends(ends: Ends, progress: Progress) -> Ends:
+    """A lone mark does not tell where the epochs before it ended, so those are estimates."""
+    if ends.shift is not None or len(ends.epoch) > 1 or ends.epoch[0] == 1:
+        return ends
+    if ends.epoch[0] == 0:  # only the untrained model has been evaluated
+        epoch, tick = np.array([0.0, 1.0]), ends.low + np.arange(2)
     else:
-        ends = _between_batches(marks, progress, results)
-    if ends.shift is None and len(ends.epoch) == 1 and ends.epoch[0] != 1:
-        # A lone mark does not tell where the epochs before it ended.
-        is_start = ends.epoch[0] == 0
-        tick = ends.low[0] + 1 if is_start else min(progress.origin, ends.low[0] - 1)
-        place = int(is_start)
-        ends.epoch, ends.exact = np.insert(ends.epoch, place, is_start), np.zeros(2, bool)
-        ends.low, ends.high = np.insert(ends.low, place, tick), np.insert(ends.high, place, tick)
-    return ends
+        epoch = np.append(0, ends.epoch)
+        tick = np.append(min(progress.origin, ends.low[0] - 1), (ends.low + ends.high) // 2)
+    return replace(ends, epoch=epoch, low=tick, high=tick, exact=np.zeros(2, bool))
+
+
+def with_unmarked(marked: Ends, read: Ends, *, is_sure: bool) -> Ends:
+    """Add the ends that were `read` before the first mark and after the last, if the two agree."""
+    shared, ours, theirs = np.intersect1d(marked.epoch, read.epoch, return_indices=True)
+    apart = (read.high[theirs] + 1 < marked.low[ours]) | (marked.high[ours] + 1 < read.low[theirs])
+    if not len(shared) or apart.any() or read.ticks_are_epochs:
+        return marked
+    early = (read.epoch < marked.epoch[0]) & (read.high < marked.low[0])
+    late = (read.epoch > marked.epoch[-1]) & (read.low > marked.high[-1])
+
+    def both(own: Array | None, other: Array) -> Array:
+        return np.concatenate([other[early], np.asarray(own), other[late]])
+
+    exact = both(marked.exact, (read.low == read.high) & is_sure)
+    columns = (
+        both(marked.epoch, read.epoch),
+        both(marked.low, read.low),
+        both(marked.high, read.high),
+    )
+    return Ends("marks", *columns, exact=exact)
 
 
 def _by_epoch_values(lead: Results, progress: Progress) -> Ends:

@@ -10,11 +10,12 @@ import numpy as np
 from tb_epochs_plugin.model.apply.axes import timeline_of
 from tb_epochs_plugin.model.apply.place import ESTIMATED, Placing
 from tb_epochs_plugin.model.marks.count import Marks
-from tb_epochs_plugin.model.marks.ends import ends_of, progress_by
+from tb_epochs_plugin.model.marks.ends import ends_of, progress_by, with_two_ends, with_unmarked
 from tb_epochs_plugin.model.marks.places import place_of
 from tb_epochs_plugin.model.marks.results import Results
 from tb_epochs_plugin.model.marks.samples import counted_by
 from tb_epochs_plugin.model.measure.counters import Counter
+from tb_epochs_plugin.model.measure.ends import Ends
 from tb_epochs_plugin.model.measure.log import Log
 from tb_epochs_plugin.model.series import Series
 from tb_epochs_plugin.model.streams import Place
@@ -54,14 +55,28 @@ class Marked:
         if marks.from_zero:
             self.log.notices.append(_FROM_ZERO)
 
+    @property
+    def has_unmarked_epochs(self) -> bool:
+        """Whether batches of several epochs lie before its first mark, or after its last."""
+        marks = self._marks
+        if marks.batches is None:
+            return False
+        *marked, after = marks.sizes(marks.batches)
+        return marks.begins_late or bool(after > max(marked))
+
+    def add_unmarked(self, read: Ends, *, is_sure: bool) -> None:
+        """Take those epochs from the reading that the log would have without its marks."""
+        self._ends = with_unmarked(self._ends, read, is_sure=is_sure)
+
     def timeline(self, given: Given) -> Timeline:
-        read = timeline_of(self._ends, "logger", "Epochs come from `mark_epoch`.", self.log, given)
+        ends = with_two_ends(self._ends, self.log.progress)
+        read = timeline_of(ends, "logger", "Epochs come from `mark_epoch`.", self.log, given)
         epoch = read.ramps["epoch"]
-        if self._marks.begins_late and self._ends.shift is None:  # no mark tells where it began
-            is_marked = epoch.value >= self._marks.epoch[0]
-            epoch = replace(epoch, exact=is_marked & epoch.exact)
+        if self._marks.begins_late and ends.shift is None:  # no mark tells where it began
+            epoch = replace(epoch, exact=(epoch.value >= self._ends.epoch[0]) & epoch.exact)
         ramps = {**read.ramps, "epoch": epoch, **counted_by(self._marks, epoch, self.log.progress)}
-        return replace(read, ramps=ramps, whole=(read.whole[0], self._marks.epoch.item(-1) + 1e-6))
+        finished = max(self._marks.epoch.item(-1), self._ends.epoch.item(-1))
+        return replace(read, ramps=ramps, whole=(read.whole[0], finished + 1e-6))
 
     def places(self, timeline: Timeline) -> Iterator[tuple[Series, Place]]:
         placing = Placing(timeline, self._ends, self.log)
