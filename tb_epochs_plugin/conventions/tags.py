@@ -54,6 +54,8 @@ def _is_plain(split: str, run_split: str) -> bool:
 @lru_cache(maxsize=1 << 16)
 def take_split(tag: str) -> tuple[str | None, str]:
     """Return the split that `tag` itself names, and the rest of it."""
+    if vocab.words(tag).isdisjoint(vocab.SPLIT_WORDS) and not _NUMBERED_SET.search(tag.lower()):
+        return None, tag  # as with the thousands of tags about a model's layers
     parts = tag.split("/")
     for index, part in enumerate(parts):
         if len(parts) > 1 and (part.lower() in vocab.SPLIT_WORDS or _names_a_set(part, parts[-1])):
@@ -101,7 +103,7 @@ def _names_a_set(part: str, last: str) -> bool:
 def _take_rate(name: str) -> tuple[Per | None, str]:
     found = vocab.words(name)
     unsure = found & (vocab.TIME_WORDS | vocab.SIZE_WORDS | vocab.STATISTIC_WORDS)
-    if unsure and not vocab.is_result(name):
+    if found.isdisjoint(vocab.RATE_WORDS) or (unsure and not vocab.is_result(name)):
         return None, name
     parts = name.split("/")
     for index, part in enumerate(parts):
