@@ -118,6 +118,7 @@ def may_be_result(metric: str) -> bool:
     return not words(metric) & (TIME_WORDS | SIZE_WORDS | STATISTIC_WORDS | {"ratio", "lr"})
 
 
+@lru_cache(maxsize=1 << 16)
 def is_loss(metric: str) -> bool:
     found = words(metric)
     if found & {"acc", "accuracy"}:  # `ctc_acc` is the accuracy of the CTC head

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -13,11 +13,12 @@ from tb_epochs_plugin.model.apply.axes import timeline_of
 from tb_epochs_plugin.model.apply.place import Placing
 from tb_epochs_plugin.model.apply.sizes import with_sizes
 from tb_epochs_plugin.model.decide.accounts import accounts
-from tb_epochs_plugin.model.decide.plan import decide
+from tb_epochs_plugin.model.decide.plan import Plan, decide
 from tb_epochs_plugin.model.lead import leading, named_for_epochs
 from tb_epochs_plugin.model.marks.count import Marks
 from tb_epochs_plugin.model.marks.marked import Marked
 from tb_epochs_plugin.model.measure.describe import describe
+from tb_epochs_plugin.model.measure.ends import Ends
 from tb_epochs_plugin.model.measure.log import Log
 from tb_epochs_plugin.model.measure.progress import progress_of
 from tb_epochs_plugin.model.measure.siblings import layout_of
@@ -47,12 +48,20 @@ class Request(NamedTuple):
     siblings: Layout | None = None  # how the longer trainings of its directory count epochs
 
 
+class _Read(NamedTuple):
+    log: Log
+    plan: Plan
+    ends: Ends | None  # that the timeline rests on
+    timeline: Timeline
+    by_numbers: bool  # the user's sizes have told the epochs, and no reading
+    accounts: Callable[[], Iterator[Account]]
+
+
 class _Placed(NamedTuple):
     log: Log
     timeline: Timeline
     places: Mapping[Series, Place]
     layout: Layout | None = None
-    by_numbers: bool = False  # the user's sizes have told the epochs, and no reading
 
 
 def build(request: Request) -> Training:
@@ -75,30 +84,28 @@ def build(request: Request) -> Training:
     ]
     rescored = [streams[series.key] for series in everything if series.label.rescored]
     restarts = [restart for restart in history.restarts if restart.lead in streams]
-    # The lead may be logged rarely, and others after it.
-    values = (s for s in shown if s.timeline is placed.timeline and s.role != "epoch")
-    last = max([progress.last, *(stream.tick.item(-1) for stream in values)])
+    # Lightning counts on to an epoch that it never begins, so only values tell how far it got.
+    values = (s for s in shown if s.timeline is placed.timeline and s.role == "value")
+    last = max((stream.tick.item(-1) for stream in values), default=progress.last)
     left = sum(sum(restart.left.values()) for restart in restarts) + sum(map(len, rescored))
     return Training(
         placed.timeline,
         tuple(named_apart(shown)),
-        (float(progress.first), float(last)),
+        (float(progress.first), float(max(last, progress.first))),
         progress.interval,
         restarts=tuple(sorted({checkpoint(one, streams[one.lead]) for one in restarts})),
         abandoned_points=left,
         read_abandoned=partial(_abandoned, history, streams, rescored),
-        read_accounts=tuple if marks else partial(_accounts, request, placed.by_numbers),
+        read_accounts=tuple if marks else partial(accounts_of, request),
         layout=placed.layout,
         notices=(*placed.log.notices, *_notices(placed.log, request)),
     )
 
 
-def _by_plan(everything: Sequence[Series], lead: Series, request: Request) -> _Placed:
-    settings = request.settings
-    log = Log(
-        everything, progress_of(everything, lead, at_epochs=settings.all.step_counts == "epochs")
-    )
-    rivals = settings.all != NOTHING
+def _read(everything: Sequence[Series], lead: Series, request: Request, *, rivals: bool) -> _Read:
+    """Measure, decide, and apply the plan and the user's numbers to make a timeline."""
+    settings, at_epochs = request.settings, request.settings.all.step_counts == "epochs"
+    log = Log(everything, progress_of(everything, lead, at_epochs=at_epochs))
     description, all_ends = describe(log, request.history.doubts, request.siblings, rivals=rivals)
 
     plan = decide(description, settings)
@@ -106,10 +113,16 @@ def _by_plan(everything: Sequence[Series], lead: Series, request: Request) -> _P
     log.notices += plan.notices
     ends = all_ends[plan.chosen.place] if plan.chosen else None
     given = _given(settings, log, is_sure=plan.source == "inferred")
-    read = timeline_of(ends, plan.source, plan.sentence, log, given)
-    timeline = with_sizes(read, log, given, settings.own)
-    if by_numbers := timeline.ramps.get("epoch") is not read.ramps.get("epoch"):
-        ends = None
+    told = timeline_of(ends, plan.source, plan.sentence, log, given)
+    timeline = with_sizes(told, log, given, settings.own)
+    by_numbers = timeline.ramps.get("epoch") is not told.ramps.get("epoch")
+    listed = partial(accounts, description, plan, [one.epoch.item(-1) for one in all_ends])
+    return _Read(log, plan, None if by_numbers else ends, timeline, by_numbers, listed)
+
+
+def _by_plan(everything: Sequence[Series], lead: Series, request: Request) -> _Placed:
+    settings = request.settings
+    log, plan, ends, timeline, *_ = _read(everything, lead, request, rivals=settings.all != NOTHING)
     named = [s for s in everything if timeline.source == "unknown" and named_for_epochs(s)]
     if 0 < len(named) < len(everything) and not settings.all.step_counts:
         # Some series count epochs and others steps, and nothing relates the two.
@@ -123,7 +136,7 @@ def _by_plan(everything: Sequence[Series], lead: Series, request: Request) -> _P
             is_own = place.tick is counter.series.step and series is not counter.series
             places[series] = place._replace(tick=series.step) if is_own else place
     layout = layout_of(log, ends if plan.is_convincing else None)
-    return _Placed(log, timeline, places, layout, by_numbers)
+    return _Placed(log, timeline, places, layout)
 
 
 def _marks_of(history: History, everything: Sequence[Series], lead: Series) -> Marks | None:
@@ -196,17 +209,10 @@ def _abandoned(
     yield from (stream.changed(note=_RESCORED).in_order() for stream in rescored)
 
 
-def _accounts(request: Request, by_numbers: bool) -> Iterator[Account]:
+def accounts_of(request: Request) -> Iterator[Account]:
     """Yield the chosen reading, and then its rivals, the likeliest first."""
-    everything, settings = _labelled(request), request.settings
-    log = Log(
-        everything,
-        progress_of(
-            everything, leading(everything), at_epochs=settings.all.step_counts == "epochs"
-        ),
-    )
-    description, all_ends = describe(log, request.history.doubts, request.siblings, rivals=True)
-    if by_numbers:
+    everything = _labelled(request)
+    read = _read(everything, leading(everything), request, rivals=True)
+    if read.by_numbers:
         yield Account("", "", None, [], [])  # no evidence speaks for or against what is given
-    epochs = [ends.epoch.item(-1) for ends in all_ends]
-    yield from accounts(description, decide(description, settings), epochs)
+    yield from read.accounts()

@@ -16,6 +16,7 @@ from tb_epochs_plugin.model.checkpoints import by_training
 from tb_epochs_plugin.model.directories import Directory, Draft
 from tb_epochs_plugin.model.joins import Entry, Joins
 from tb_epochs_plugin.model.measure.siblings import layouts_to_follow
+from tb_epochs_plugin.model.sharing import Shared
 from tb_epochs_plugin.model.spellings import in_one_spelling
 from tb_epochs_plugin.model.training import Part, Training
 from tb_epochs_plugin.reading.snapshot import EventFile, Snapshot
@@ -67,10 +68,13 @@ class Catalog:
         for part, draft in drafts:
             own = entered.get(part.name, NOTHING)
             entries[part.name] = part, draft, saved.settings(part.directory, part.number or 1, own)
-        built = {name: draft.build(part, given) for name, (part, draft, given) in entries.items()}
+        shared = Shared()
+        built = {
+            name: draft.build(part, given, shared) for name, (part, draft, given) in entries.items()
+        }
         for name, layout in list(layouts_to_follow(built.values())):
             part, draft, given = entries[name]
-            built[name] = draft.build(part, given, layout)
+            built[name] = draft.build(part, given, shared, layout)
 
         runs = {path: (f.run for f, _ in self._directories[path].files) for path in with_data}
         side_files = side_files_by_directory(snapshot.side_files, runs)

@@ -5,19 +5,20 @@ from __future__ import annotations
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import reduce
 
 from tb_epochs_plugin.conventions.layout import Place
 from tb_epochs_plugin.conventions.logger import LoggerFile, logger_file
 from tb_epochs_plugin.conventions.tracks import Labeller
-from tb_epochs_plugin.model.build import Request, build
+from tb_epochs_plugin.model.build import Request
 from tb_epochs_plugin.model.lead import trains
 from tb_epochs_plugin.model.logged.beside import merged, ran_together
 from tb_epochs_plugin.model.logged.streams import from_logger
 from tb_epochs_plugin.model.restarts.families import families_of
 from tb_epochs_plugin.model.restarts.following import Past, follow
 from tb_epochs_plugin.model.restarts.histories import History
+from tb_epochs_plugin.model.sharing import Shared
 from tb_epochs_plugin.model.timeline import UNKNOWN
 from tb_epochs_plugin.model.training import Layout, Part, Training
 from tb_epochs_plugin.reading.snapshot import EventFile
@@ -48,20 +49,26 @@ class Draft:
         """What our logger calls the training, also after a resume from its `state_dict`."""
         return None if isinstance(self.content, History) else self.content[0].start.training
 
-    def build(self, part: Part, settings: Settings, siblings: Layout | None = None) -> Training:
+    def build(
+        self, part: Part, settings: Settings, shared: Shared, siblings: Layout | None = None
+    ) -> Training:
         key = part, settings, siblings
         if (training := self._built.get(key)) is None:
             if len(self._built) >= _VARIANTS_KEPT:
                 del self._built[next(iter(self._built))]
-            training = self._build(part.name, settings, siblings)
-            training = self._built[key] = replace(training, **part._asdict(), given=settings.all)
+            name, directory, number = part
+            training = self._built[key] = self._build(name, settings, shared, siblings).changed(
+                name=name, directory=directory, number=number, given=settings.all
+            )
         return training
 
-    def _build(self, name: str, settings: Settings, siblings: Layout | None = None) -> Training:
+    def _build(
+        self, name: str, settings: Settings, shared: Shared, siblings: Layout | None = None
+    ) -> Training:
         try:
             if isinstance(self.content, History):
-                return build(Request(self.content, settings, self.family, siblings))
-            others = (draft._build(name, settings) for draft in self.beside)
+                return shared.build(Request(self.content, settings, self.family, siblings))
+            others = (draft._build(name, settings, shared) for draft in self.beside)
             return reduce(merged, others, from_logger(self.content, settings))
         except Exception as error:  # a fault of ours must not hide the other trainings
             return Training(UNKNOWN, (), (0, 0), notices=(_fault(name, error),))

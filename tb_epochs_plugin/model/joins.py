@@ -11,6 +11,7 @@ from tb_epochs_plugin.model.directories import Draft
 from tb_epochs_plugin.model.logged.adoption import appended
 from tb_epochs_plugin.model.partners import Partners, Search
 from tb_epochs_plugin.model.restarts.histories import History, as_one
+from tb_epochs_plugin.model.sharing import Shared
 from tb_epochs_plugin.model.training import Part, Training
 from tb_epochs_plugin.settings.given import Settings
 
@@ -84,7 +85,9 @@ class Joins:
             else:
                 content = [file for one in contents if isinstance(one, list) for file in one]
             beside = [one for draft in drafts for one in draft.beside]
-            later = Draft(content, drafts[0].family, beside).build(entries[0][0], settings)
+            later = Draft(content, drafts[0].family, beside).build(
+                entries[0][0], settings, Shared()
+            )
             if whole is None:
                 whole = later
             elif histories or (whole := appended(whole, later)) is None:

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from tb_epochs_plugin.conventions.labels import Array, Key, Label, Track
+from tb_epochs_plugin.conventions.labels import Array, Key, Track
+from tb_epochs_plugin.reading.snapshot import Points
 
+Question = Callable[[Points], object]
+_Answer = TypeVar("_Answer")
 Side = Literal["left", "right"]
 _FEW_TRACKS = 8
 _LONG_TRACK = 1024  # points
@@ -61,37 +65,62 @@ def overlap(one: Track, other: Track) -> float:
     return float(min(a[-1], b[-1]) - max(a[0], b[0]))
 
 
+@dataclass(slots=True)
+class Notes:
+    """What has been looked at in a series' values and times. `sharing` goes by it."""
+
+    asked: list[tuple[Question, object]] = field(default_factory=list)  # with the answers
+    read_outright: bool = False
+
+
 class Series:
     """One or more tracks of the same key, in the order in which they were written.
 
     The columns of one that `is_shown` are kept, so long ones go where memory does not limit them.
     """
 
-    def __init__(
-        self, tracks: Sequence[Track], *, is_shown: bool = False, label: Label | None = None
-    ) -> None:
+    def __init__(self, tracks: Sequence[Track], *, is_shown: bool = False) -> None:
         self.tracks = tracks
         self.lengths = [len(track.points.step) for track in tracks]
         longest = tracks[self.lengths.index(max(self.lengths))]
-        self.label = label or longest.label  # a file of a few points may tell too little
+        self.label = longest.label  # a file of a few points may tell too little
         self.tag = longest.tag
         self.key = longest.key
         is_long = is_shown and len(tracks) > 1 and sum(self.lengths) >= len(tracks) * _LONG_TRACK
         self._space = longest.file.space if is_long else None
         # The steps go on where a resumed training began to count anew.
         self.step = self._plus([t.points.step for t in tracks], [t.steps_before for t in tracks])
-        self.value = self._joined([track.points.value for track in tracks])
-        self.wall_time = self._joined([track.points.wall_time for track in tracks])
+        value = self._joined([track.points.value for track in tracks])
+        wall_time = self._joined([track.points.wall_time for track in tracks])
+        self.points = Points(self.step, wall_time, tracks[0].points.order, value)  # to pass on
+        self.notes = Notes()
         self.first: int = self.step.item(0)
         self.last: int = self.step.item(-1)
 
     def __len__(self) -> int:
         return len(self.step)
 
+    @property
+    def value(self) -> Array:
+        self.notes.read_outright = True
+        return self.points.value
+
+    @property
+    def wall_time(self) -> Array:
+        self.notes.read_outright = True
+        return self.points.wall_time
+
+    def ask(self, question: Callable[[Points], _Answer]) -> _Answer:
+        """Return a coarse fact about its values or times, which like trainings have in common."""
+        answer = question(self.points)
+        self.notes.asked.append((question, answer))
+        return answer
+
     def labelled(self, **changes: Any) -> Series:
         """Return the same points under another label."""
-        label = replace(self.label, **changes)
-        return Series(self.tracks, is_shown=self._space is not None, label=label)
+        other = copy(self)
+        other.label = replace(self.label, **changes)
+        return other
 
     @cached_property
     def number(self) -> Array:

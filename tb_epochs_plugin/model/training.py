@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from operator import attrgetter
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from tb_epochs_plugin.reading.snapshot import Table
 from tb_epochs_plugin.settings.given import Given
 
 EVERY = slice(None)
+_T = TypeVar("_T")
 
 
 class Part(NamedTuple):
@@ -103,8 +105,7 @@ class Stream:
         return self.changed(timeline=timeline)
 
     def changed(self, **fields: Any) -> Stream:
-        """Like `dataclasses.replace`, which would take a tenth of a sweep's load."""
-        return Stream(**vars(self) | fields)
+        return _with(Stream(*_STREAM_FIELDS(self)), fields)
 
     def origin_index(self, index: Array) -> Array:
         return np.searchsorted([origin.start for origin in self.origins], index, "right") - 1
@@ -116,7 +117,8 @@ class Stream:
             source = self.origin_index(index)
             starts = np.flatnonzero(np.diff(source, prepend=-1))
             origins = tuple(origins[source[at]]._replace(start=int(at)) for at in starts)
-        columns = {k: v[index] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
+        own = zip(self.__match_args__, _STREAM_FIELDS(self), strict=True)
+        columns = {k: v[index] for k, v in own if isinstance(v, np.ndarray)}
         return self.changed(origins=origins, **columns)
 
     def in_order(self) -> Stream:
@@ -237,6 +239,20 @@ class Training:
         """Without them, the `wall_time` of its streams only tells the order of writing."""
         return self.table is None or self.table.times == "wall"
 
+    def changed(self, **fields: Any) -> Training:
+        return _with(Training(*_TRAINING_FIELDS(self)), fields)
+
     def position(self, tick: float, axis: Axis) -> float | None:
         value = self.timeline.convert(np.array([tick]), axis)
         return None if value is None else float(value[0])
+
+
+# `changed` is `dataclasses.replace` by these, which would take a quarter of a sweep's load.
+_STREAM_FIELDS = attrgetter(*Stream.__match_args__)
+_TRAINING_FIELDS = attrgetter(*Training.__match_args__)
+
+
+def _with(copy: _T, fields: dict[str, Any]) -> _T:
+    for name, value in fields.items():
+        setattr(copy, name, value)
+    return copy

@@ -9,12 +9,11 @@ import numpy as np
 import pytest
 from tensorboard.compat.proto.event_pb2 import Event
 
-from tb_epochs_plugin.model import build
+from tb_epochs_plugin.model import sharing
 from tb_epochs_plugin.model.catalog import Catalog
-from tb_epochs_plugin.model.decide.plan import decide
 from tb_epochs_plugin.reading.logdir import Reader
 from tb_epochs_plugin.reading.snapshot import Points
-from tests.logs import Log
+from tests.logs import Log, at
 from tests.model import simulator
 
 TESTS = Path(__file__).parents[1]
@@ -156,7 +155,7 @@ def test_the_directory_may_have_any_name(name, logs):
 
 
 def rewritten(snapshot, change):
-    """Return the snapshot with `change(tag, points)` for each series, a dict of what takes its place."""
+    """`change(tag, points)` returns a dict of what takes the place of each series."""
 
     def each(file):
         return {
@@ -267,11 +266,42 @@ def by_value(snapshot):
 
 
 def test_a_shared_plan_gives_what_a_plan_of_its_own_would(logs, monkeypatch):
-    decide.cache_clear()
-    shared = [epochs(snapshot_of(directory)) for directory in logs]
-    assert decide.cache_info().hits > 0
-    monkeypatch.setattr(build, "decide", decide.__wrapped__)
-    assert [epochs(snapshot_of(directory)) for directory in logs] == shared
+    rng, reused, like = np.random.default_rng(0), [], sharing._like
+    monkeypatch.setattr(sharing, "_like", lambda *all: reused.append(all) or like(*all))
+
+    def trial(snapshot, number):
+        """The same steps with other values, at another speed, or with uneven times."""
+        speed, is_noisy, is_uneven = rng.choice([1, 1, 50, 5000]), *rng.integers(2, size=2)
+        times = np.unique(np.concatenate([p.wall_time for p in snapshot.files[0].scalars.values()]))
+        waits = np.diff(times, prepend=times[0]) * (rng.exponential(size=len(times)) ** is_uneven)
+
+        def vary(tag, points):
+            time = times[0] + speed * waits.cumsum()[times.searchsorted(points.wall_time)]
+            noise = rng.random(len(time)) if is_noisy and not tag.endswith("epoch") else 1
+            return {tag: replace(points, wall_time=time, value=points.value * noise)}
+
+        (file,) = rewritten(snapshot, vary).files
+        return replace(snapshot, files=(replace(file, run=f"trial{number}"),))
+
+    def told(snapshot):
+        return {
+            name: [
+                (one.timeline.evidence, one.notices, one.span, list(one.read_accounts())),
+                *(
+                    (s.origins, s.per, s.wall_time.tobytes(), s.value.tobytes())
+                    for s in one.streams
+                ),
+                *((at(s), at(s, "step"), s.estimated("epoch").tolist()) for s in one.streams),
+            ]
+            for name, one in Catalog().trainings(snapshot).by_name.items()
+        }
+
+    for snapshot in map(snapshot_of, logs):
+        if len(snapshot.files) == 1:
+            trials = [trial(snapshot, number) for number in range(5)]
+            together = told(replace(snapshot, files=tuple(one.files[0] for one in trials)))
+            assert together == {name: own for one in trials for name, own in told(one).items()}
+    assert len(reused) > 50
 
 
 def test_a_training_may_be_ten_times_as_long(tmp_path):

@@ -47,8 +47,7 @@ def _described(
     training: Training, files: Sequence[EventFile], hparams: Hyperparameters
 ) -> Training:
     timelines = _timelines(training.streams, files, hparams, training.restarts)
-    return replace(
-        training,
+    return training.changed(
         timeline=timelines.get(training.timeline, training.timeline),
         streams=tuple([stream.on(timelines[stream.timeline]) for stream in training.streams]),
         read_abandoned=partial(_abandoned, training, files, hparams),

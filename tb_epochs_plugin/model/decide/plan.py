@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from tb_epochs_plugin.model.decide.evidence import PROOF, SIGN, STRONG
@@ -33,9 +32,8 @@ class Plan(NamedTuple):
 _UNKNOWN = Plan(None, "unknown", UNKNOWN.evidence)
 
 
-@lru_cache(maxsize=1024)
 def decide(description: Description, settings: Settings) -> Plan:
-    """Return the plan that the user asks for, or else the likeliest. Equal logs share it."""
+    """Return the plan that the user asks for, or else the likeliest."""
     ranked = weighed(description)
     plan = _likeliest(ranked, description.lead)
     # What is given for many trainings only fills gaps.

@@ -162,10 +162,11 @@ def _by_the_clock(counter: Counter) -> bool:
     """Tell whether evaluations came every so many seconds. The first may have come at once."""
     if counter.stated is None or len(counter.groups) < 4:
         return False
-    steps, waits = gaps(counter.stated)[1:], gaps(counter.series.wall_time[counter.groups])[1:]
-    if np.ptp(steps) <= 1 or min(median(steps), median(waits)) <= 0:
+    steps = gaps(counter.stated)[1:]
+    if np.ptp(steps) <= 1 or median(steps) <= 0:
         return False
-    return bool(np.ptp(waits) / median(waits) < np.ptp(steps) / median(steps) / 2)
+    waits = gaps(counter.series.wall_time[counter.groups])[1:]
+    return bool(np.ptp(waits) < median(waits) * np.ptp(steps) / median(steps) / 2)
 
 
 def _after_first_batch(counter: Counter) -> bool:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from bisect import bisect
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from tb_epochs_plugin.conventions import vocabulary as vocab
 from tb_epochs_plugin.model.measure.description import Lead, Short
 from tb_epochs_plugin.model.measure.log import Log
-from tb_epochs_plugin.model.series import Series, gaps, median
+from tb_epochs_plugin.model.series import gaps, median
 from tb_epochs_plugin.model.tolerances import EARLY_POINTS, ENOUGH, EPOCH_STRIDES, MANY_MORE
 from tb_epochs_plugin.model.training import Layout
+from tb_epochs_plugin.reading.snapshot import Points
 
 # Few epochs take less than the first, and few updates more than the others.
 SECONDS = (0.1, 2, 10, 30)
@@ -54,30 +57,35 @@ def _seconds(log: Log) -> float:
     lead, table = log.progress.lead, log.progress.lead.tracks[0].file.table
     if len(lead) < 2 or (table and table.times is None):
         return SECONDS[0]
-    seconds = median(gaps(lead.wall_time[:EARLY_POINTS])) / log.progress.interval
-    return max((limit for limit in SECONDS if seconds >= limit), default=0)
+    return lead.ask(partial(_seconds_per_step, log.progress.interval))
+
+
+def _seconds_per_step(interval: float, points: Points) -> float:
+    seconds = median(gaps(points.wall_time[:EARLY_POINTS])) / interval
+    return SECONDS[bisect(SECONDS, seconds) - 1] if seconds >= SECONDS[0] else 0
 
 
 def _is_steady(log: Log) -> bool | None:
     """One loss may be noisy by its nature, as a GAN's is. Then those beside it speak too."""
     lead = log.progress.lead
-    if not vocab.is_result(lead.label.metric) or (share := _steadiness(lead)) is None:
+    if not vocab.is_result(lead.label.metric):
         return None
-    if share < _STEADY:
-        beside = [s for s in log.leads.members if s is not lead and vocab.is_result(s.label.metric)]
-        shares = [share, *filter(None, map(_steadiness, beside[:3]))]
-        share = max(share, sum(shares) / len(shares))
+    beside = [s for s in log.leads.members if s is not lead and vocab.is_result(s.label.metric)]
+    own = lead.ask(_moves_steadily)
+    if own or not beside:
+        return own
+    return 2 * sum(bool(s.ask(_moves_steadily)) for s in beside[:3]) > len(beside[:3]) or own
+
+
+def _moves_steadily(points: Points) -> bool | None:
+    """Tell whether most of its early changes go the same way, or only about half of them."""
+    early = points.value[: EARLY_POINTS // 3]
+    falling = int(np.count_nonzero(early[1:] < early[:-1]))
+    rising = int(np.count_nonzero(early[1:] > early[:-1]))
+    if falling + rising < _FEWEST_CHANGES:
+        return None
+    share = max(falling, rising) / (falling + rising)
     return None if _NOISY < share < _STEADY else share >= _STEADY
-
-
-def _steadiness(series: Series) -> float | None:
-    """Return the share of its early changes that go the same way, if it has enough of them."""
-    early = series.value[: EARLY_POINTS // 3]
-    falling, rising = (
-        np.count_nonzero(way(early[1:], early[:-1])) for way in (np.less, np.greater)
-    )
-    changes = int(falling + rising)
-    return max(falling, rising) / changes if changes >= _FEWEST_CHANGES else None
 
 
 def _has_few_per_step(log: Log) -> bool:

@@ -46,11 +46,10 @@ class Attempt:
 
 def attempts_of(files: list[File]) -> list[Attempt]:
     """Return the attempts in these files."""
+    if len(files) == 1 and not any(t.goes_back or t.label.role == "mark" for t in files[0]):
+        return [Attempt(own) for own in _by_family(files[0])]  # as nearly all are
     parted = [part for track in merge_side_by_side(files) for part in part_counters(track)]
-    if len(files) > 1:
-        written = [[t for file in own for t in file] for own, _ in processes(files_of(parted))]
-    else:
-        written = [parted] * len(files)
+    written = [[t for file in own for t in file] for own, _ in processes(files_of(parted))]
     for cut in (_by_family, _by_marks, _by_steps):
         written = [part for own in written for part in cut(own) if part]
     return [Attempt(own) for own in written]
@@ -140,7 +139,7 @@ def _by_family(process: list[Track]) -> list[list[Track]]:
         series = Series([track])
         begun = (Series([first]).written_before(series) > 0 for _, first in turns[1:])
         _share_out(track, np.sum(list(begun), axis=0), parts)
-    return parts or [process]
+    return [part for part in parts if part] or [process]
 
 
 def _by_marks(process: list[Track]) -> list[list[Track]]:
