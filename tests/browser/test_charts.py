@@ -123,7 +123,7 @@ def test_seeds_group_with_one_click_and_say_where_fewer_remain(visit, oddities):
     tab.button("Group seeds").click()
     chart.expect_lines(1)
     first = chart.press("Home")
-    assert (first["Training"], number(first["Value"])) == ("wide-*", (2 + 3 + 7) / 3)
+    assert (first["Training"], number(first["Value"])) == ("wide", (2 + 3 + 7) / 3)
     assert chart.place_of("2 of 3") == pytest.approx(chart.place_of("4"), abs=0.01)
     tab.option("Range").check()
     chart.press("Home")
