@@ -98,6 +98,7 @@ def build(request: Request) -> Training:
         read_abandoned=partial(_abandoned, history, streams, rescored),
         read_accounts=tuple if marks else partial(accounts_of, request),
         layout=placed.layout,
+        may_resume="lost" in history.doubts,
         notices=(*placed.log.notices, *_notices(placed.log, request)),
     )
 

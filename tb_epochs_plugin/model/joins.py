@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from tb_epochs_plugin.conventions.logger import LoggerFile
 from tb_epochs_plugin.model.directories import Draft
@@ -35,6 +35,9 @@ class Joins:
         """Return the trainings after the joins, and notices. `describe` finishes a joined one."""
         identities = {name: draft.identity for name, (_, draft, _) in entries.items()}
         offers = self._search.partners(list(found.values()), identities)
+        for earlier, later in pairwise(found.values()):
+            if later.may_resume and later.directory == earlier.directory:
+                offers.setdefault(later.name, Partners((earlier.name,), clear=False))
         asking = [name for name, (*_, given) in entries.items() if given.all.join]
         following: dict[str, str] = {}
         refusals: dict[str, str] = {}

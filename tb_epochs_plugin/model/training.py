@@ -206,6 +206,7 @@ class Training:
     read_accounts: Callable[[], Iterable[Account]] = field(default=tuple, repr=False)
     layout: Layout | None = field(default=None, repr=False)
     planned_epochs: float | None = None
+    may_resume: bool = False  # the one before it in its directory: its loss begins half-trained
     closed: bool = False  # its writer said that it has ended
     notices: tuple[str, ...] = ()
     hparams: Hyperparameters = field(default_factory=Hyperparameters, repr=False)

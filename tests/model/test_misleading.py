@@ -99,7 +99,9 @@ def test_epoch_numbers_that_start_again_in_one_file_begin_a_training(tag, batche
     for _ in range(4):
         for index in range(4 * batches):
             log.add(tag, 1, index // batches, seconds=0.1)
-    assert [at(stream(one)) for one in trainings(tmp_path).values()] == [[1, 2, 3, 4]] * 4
+    # Batches alone that share their steps may count episodes as well, so that is only offered.
+    found = trainings(tmp_path, **{"has_epochs": True} if batches > 1 else {})
+    assert [at(stream(one)) for one in found.values()] == [[1, 2, 3, 4]] * 4
 
 
 def test_the_batches_of_a_first_evaluation_stand_at_its_epoch(tmp_path):

@@ -325,6 +325,13 @@ def test_a_loss_that_goes_on_tells_a_resume_and_the_user_may_know_better(tmp_pat
     assert list(trainings(tmp_path, join=False)) == ["exp", "exp#2"]
 
 
+def test_a_loss_that_goes_on_only_roughly_is_left_apart_and_offered_a_join(tmp_path):
+    run_twice(tmp_path, 80)
+    first, second = trainings(tmp_path).values()
+    assert (second.partners, second.timeline.source) == ((first.name,), "unknown")
+    assert list(trainings(tmp_path, join=first.name)) == [first.name]
+
+
 def test_a_loss_that_returns_to_its_start_tells_a_second_training(tmp_path):
     run_twice(tmp_path, 0)
     assert [at(stream(one, "val"))[-1] for one in trainings(tmp_path).values()] == [4, 4]

@@ -254,12 +254,12 @@ _STEPS = (
     Evidence(
         -HINT,
         "In most logs a step is an update.",
-        lambda r, lead: _steps(r) and not lead.shares_steps,
+        lambda r, lead: _steps(r),
     ),
     Evidence(
-        SIGN,
-        "Many batches share each step.",
-        lambda r, lead: _steps(r) and lead.shares_steps and not lead.few_per_step,
+        STRONG,
+        "Many batches share each step, and evaluations come between them.",
+        lambda r, lead: _steps(r) and lead.shares_steps and lead.evaluated,
     ),
     Evidence(
         STRONG,
@@ -343,7 +343,7 @@ _STEPS = (
 # The log may be too short to tell, or of a kind that has no epochs.
 _REST = (
     Evidence(
-        -HINT,
+        -STRONG,
         "The log is too short to be sure.",
         lambda r, lead: lead.short == "on one counter" and r.kind != "siblings",
         doubt=True,

@@ -96,7 +96,7 @@ def _doubts(reading: Reading, description: Description) -> Iterator[Finding]:
         yield Finding(0, reading.oddity, doubt=True)
     if "by loss" in doubts:
         yield Finding(0, "Only the loss tells that its parts are one training.", doubt=True)
-    if "lost" in doubts and is_guess(reading) and reading.kind != "steps":
+    if "lost" in doubts and reading.kind != "steps" and (is_guess(reading) or not reading.stated):
         sentence = "It goes on from a checkpoint, and nothing tells from which epoch."
         yield Finding(-2 * STATED, sentence, doubt=True)
     elif doubts - {"by loss"} and reading.stated != "trainer":

@@ -39,7 +39,6 @@ def describe_lead(log: Log, siblings: Layout | None) -> Lead:
         stuck=progress.stuck,
         seconds=_seconds(log),
         steady=_is_steady(log),
-        few_per_step=_has_few_per_step(log),
         evaluated_each_step=next(_evaluated_each_step(log), ""),
         evaluated_rarely=next(_evaluated_rarely(log), ""),
         slower=next(_slower(log), ""),
@@ -86,15 +85,6 @@ def _moves_steadily(points: Points) -> bool | None:
         return None
     share = max(falling, rising) / (falling + rising)
     return None if _NOISY < share < _STEADY else share >= _STEADY
-
-
-def _has_few_per_step(log: Log) -> bool:
-    """Tell whether the batches that share a step are few and quick, as micro-batches are."""
-    if not log.progress.shares_steps or log.evaluations or not len(log.progress.rounds):
-        return False
-    starts = np.append(0, log.progress.rounds[:EARLY_POINTS])
-    seconds = median(gaps(log.progress.lead.wall_time[starts]))
-    return seconds < SECONDS[1] and median(gaps(starts)) <= MANY_MORE
 
 
 def _evaluated_each_step(log: Log) -> Iterator[str]:

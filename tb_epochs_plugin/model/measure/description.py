@@ -81,7 +81,6 @@ class Lead(NamedTuple):
     stuck: bool
     seconds: float  # that a step takes at least, in a few classes
     steady: bool | None  # it moves as an epoch's mean does; False: as a batch's value does
-    few_per_step: bool  # of the batches that share a step
     # Each of these is a tag that shows it, or "":
     evaluated_each_step: str
     evaluated_rarely: str  # after so many steps that nobody waits as many epochs

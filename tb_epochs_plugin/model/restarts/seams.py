@@ -12,10 +12,12 @@ from tb_epochs_plugin.conventions.vocabulary import is_result
 from tb_epochs_plugin.model.lead import in_step, leading, trains
 from tb_epochs_plugin.model.restarts.attempts import Attempt
 from tb_epochs_plugin.model.restarts.chains import Chain, logged_numbers
-from tb_epochs_plugin.model.restarts.loss import goes_on, goes_partway_back
+from tb_epochs_plugin.model.restarts.loss import goes_on, goes_partway_back, way_back
 from tb_epochs_plugin.model.restarts.verdict import Loss, Signs
 from tb_epochs_plugin.model.series import gaps, usual_gap
 from tb_epochs_plugin.model.tolerances import EARLY_POINTS, ENOUGH, EPOCH_STRIDES
+
+_CLOSE = 0.1  # of a loss's whole fall
 
 
 class Seam:
@@ -152,10 +154,14 @@ class Seam:
             return "partway" if partway else None
         if not verdict:
             return "returns"
-        # To join on the loss alone, it takes a few points, and no other result may disagree.
+        # To join on the loss alone, it must meet closely, and no other result may disagree.
+        is_close = (way_back(earlier, self.new.value) or 0) < _CLOSE
+        has_points = min(len(self.new), self.old.length) >= ENOUGH
         results = [pair for pair in self._shared() if is_result(pair[1].label.metric)][:8]
         others = (goes_on(_ends_of(old), track.points.value) for old, track in results)
-        return "goes on" if len(self.new) >= ENOUGH and False not in others else None
+        if False in others:
+            return None
+        return "goes on" if is_close and has_points else "partway"
 
 
 def _ends_of(chain: Chain) -> Array:
