@@ -72,6 +72,10 @@ def _is_confirmed(r: Reading, lead: Lead) -> bool:
     return named or ((counted or repeats) and r.steps[0] >= 2 * lead.interval)
 
 
+def _like_siblings(r: Reading, lead: Lead) -> bool:
+    return r.kind == "siblings" or (r.ticks_are_epochs and r.shift == lead.siblings_shift)
+
+
 def _too_few_ends(r: Reading, lead: Lead) -> bool:
     counts_by_one = r.kind == "counter" and not lead.rough
     written = r.kind in ("counter", "each") and is_guess(r) and r.label.rate != "epoch"
@@ -152,9 +156,7 @@ _GROUNDS = (
     Evidence(
         STRONG,
         "It logs `{lead.tag}` as the longer trainings of its directory do.",
-        lambda r, lead: (
-            r.kind == "siblings" or (r.ticks_are_epochs and r.shift == lead.siblings_shift)
-        ),
+        _like_siblings,
     ),
 )
 
@@ -345,13 +347,13 @@ _REST = (
     Evidence(
         -STRONG,
         "The log is too short to be sure.",
-        lambda r, lead: lead.short == "on one counter" and r.kind != "siblings",
+        lambda r, lead: lead.short == "on one counter" and not _like_siblings(r, lead),
         doubt=True,
     ),
     Evidence(
         -STATED - HINT,
         "The log is too short to show what its steps count.",
-        lambda r, lead: lead.short == "on several" and r.kind != "siblings",
+        lambda r, lead: lead.short == "on several" and not _like_siblings(r, lead),
         doubt=True,
     ),
     Evidence(
