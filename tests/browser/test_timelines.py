@@ -127,7 +127,7 @@ def test_shown_command_keeps_what_was_given(browse, serve, tmp_path):
     tab.button("timeline of svgp").click()
     enter(tab.timeline("svgp"), "Steps per epoch", 20)
     enter(tab.timeline("svgp"), "Batch size", 10)
-    expect(tab.timeline("svgp")).to_contain_text("--steps-per-epoch 20 --batch-size 10")
+    expect(tab.timeline("svgp")).to_contain_text("Only this URL holds the changes to svgp.")
     run_shown_command(tab, "svgp")
     expect(browse(url).trainings).to_contain_text("given")
 
