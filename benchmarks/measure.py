@@ -24,7 +24,7 @@ from tb_epochs_plugin.plugin.routes import Routes
 from tb_epochs_plugin.plugin.watcher import Watcher
 from tb_epochs_plugin.reading.logdir import Reader
 from tb_epochs_plugin.settings.given import NOTHING
-from tb_epochs_plugin.views.export import Table, all_rows
+from tb_epochs_plugin.views.text.export import Table, all_rows
 
 Figures = dict[str, float]
 

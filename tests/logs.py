@@ -10,7 +10,7 @@ from tb_epochs_plugin.api.load import read
 from tb_epochs_plugin.logger.events import summaries
 from tb_epochs_plugin.records import Mark
 from tb_epochs_plugin.settings.given import Given
-from tb_epochs_plugin.views.epoch_values import streams_of
+from tb_epochs_plugin.views.values.epoch_values import streams_of
 
 CORPUS = Path(__file__).parent / "corpus"
 

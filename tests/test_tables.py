@@ -14,9 +14,9 @@ import pytest
 from tb_epochs_plugin import EpochLogger, load
 from tb_epochs_plugin.cli import main
 from tb_epochs_plugin.plugin.turns import Turns
-from tb_epochs_plugin.views.chart import ChartView
-from tb_epochs_plugin.views.chart_table import chart_csv
-from tb_epochs_plugin.views.decimation import Window
+from tb_epochs_plugin.views.charts.chart import ChartView
+from tb_epochs_plugin.views.charts.chart_table import chart_csv
+from tb_epochs_plugin.views.charts.decimation import Window
 from tests.logs import CORPUS, Log, trainings
 
 THIRTEEN = "training,split,metric,epoch,step,samples,wall_time,value,kind,source,estimated,run,tag"

@@ -21,7 +21,7 @@ from tb_epochs_plugin.api.load import read
 from tb_epochs_plugin.model.catalog import Trainings
 from tb_epochs_plugin.model.training import Stream
 from tb_epochs_plugin.settings.given import Given
-from tb_epochs_plugin.views.metrics import metrics_of
+from tb_epochs_plugin.views.values.metrics import metrics_of
 
 Truth = dict[str, Any]
 Verdict = tuple[str, str]  # the grade, and why

@@ -23,18 +23,18 @@ from tb_epochs_plugin.model.catalog import Trainings
 from tb_epochs_plugin.model.timeline import Axis
 from tb_epochs_plugin.model.training import Training
 from tb_epochs_plugin.settings.given import Given
-from tb_epochs_plugin.views.epoch_values import metric_key
-from tb_epochs_plugin.views.metrics import metrics_of
-from tb_epochs_plugin.views.printable import printable
 from tb_epochs_plugin.views.ranking.arrays import ADDITIONS, arrays_of, estimated_columns
 from tb_epochs_plugin.views.ranking.headline import as_text, verdict
 from tb_epochs_plugin.views.ranking.notes import exclusions
 from tb_epochs_plugin.views.ranking.question import Choices, Scores
 from tb_epochs_plugin.views.ranking.ranking import Ranking, rank
+from tb_epochs_plugin.views.scene.selection import Selection, Where
 from tb_epochs_plugin.views.scene.stage import Scene, only
-from tb_epochs_plugin.views.seeds import group_named, seed_groups
-from tb_epochs_plugin.views.selection import Selection, Where
-from tb_epochs_plugin.views.splits import split_key
+from tb_epochs_plugin.views.text.printable import printable
+from tb_epochs_plugin.views.trainings.seeds import group_named, seed_groups
+from tb_epochs_plugin.views.values.epoch_values import metric_key
+from tb_epochs_plugin.views.values.metrics import metrics_of
+from tb_epochs_plugin.views.values.splits import split_key
 
 # `{"epoch": 5}` or `("epoch", 5)`, or as on the command line: `"epoch=5"`.
 Until = Mapping[str, float] | tuple[str, float] | str

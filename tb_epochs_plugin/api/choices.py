@@ -9,10 +9,10 @@ from tb_epochs_plugin.model.catalog import Trainings
 from tb_epochs_plugin.model.spellings import spelled_out
 from tb_epochs_plugin.model.timeline import AXES, Axis
 from tb_epochs_plugin.model.training import Training
-from tb_epochs_plugin.views.metrics import Metric, metrics_of
 from tb_epochs_plugin.views.scene.grouping import Selection
 from tb_epochs_plugin.views.scene.stage import chart_name, usual_axis
-from tb_epochs_plugin.views.summary import missing
+from tb_epochs_plugin.views.trainings.summary import missing
+from tb_epochs_plugin.views.values.metrics import Metric, metrics_of
 
 Names = str | Sequence[str]
 _MOST_LISTED = 50

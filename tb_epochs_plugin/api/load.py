@@ -15,8 +15,8 @@ from tb_epochs_plugin.model.catalog import Catalog, Trainings
 from tb_epochs_plugin.model.training import Training
 from tb_epochs_plugin.reading.logdir import Reader
 from tb_epochs_plugin.settings.given import Given
-from tb_epochs_plugin.views.export import Table, additions_of, all_rows, exported_per
-from tb_epochs_plugin.views.printable import printable
+from tb_epochs_plugin.views.text.export import Table, additions_of, all_rows, exported_per
+from tb_epochs_plugin.views.text.printable import printable
 
 
 def load(

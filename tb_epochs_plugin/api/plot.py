@@ -14,11 +14,11 @@ from tb_epochs_plugin.api.load import hparams_notices, notices
 from tb_epochs_plugin.api.view import opened, with_flags
 from tb_epochs_plugin.plotting.y_range import Fit
 from tb_epochs_plugin.settings.given import Given
-from tb_epochs_plugin.views.groups import Band
-from tb_epochs_plugin.views.metrics import Metric
+from tb_epochs_plugin.views.charts.groups import Band
+from tb_epochs_plugin.views.scene.selection import Where
 from tb_epochs_plugin.views.scene.stage import Scene
-from tb_epochs_plugin.views.selection import Where
-from tb_epochs_plugin.views.splits import split_key
+from tb_epochs_plugin.views.values.metrics import Metric
+from tb_epochs_plugin.views.values.splits import split_key
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

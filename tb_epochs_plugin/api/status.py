@@ -12,10 +12,10 @@ from tb_epochs_plugin.api.load import notices, read
 from tb_epochs_plugin.conventions.labels import Array
 from tb_epochs_plugin.model.catalog import Trainings
 from tb_epochs_plugin.settings.given import Given
-from tb_epochs_plugin.views.metrics import metrics_of
+from tb_epochs_plugin.views.scene.selection import Where, select
 from tb_epochs_plugin.views.scene.stage import only
-from tb_epochs_plugin.views.selection import Where, select
-from tb_epochs_plugin.views.status import Job, columns, jobs_of
+from tb_epochs_plugin.views.trainings.status import Job, columns, jobs_of
+from tb_epochs_plugin.views.values.metrics import metrics_of
 
 
 def status(

@@ -14,13 +14,13 @@ from tb_epochs_plugin.settings.entered import entered_in
 from tb_epochs_plugin.settings.given import Given
 from tb_epochs_plugin.settings.link import view_in
 from tb_epochs_plugin.settings.view import View
-from tb_epochs_plugin.views.groups import Band
-from tb_epochs_plugin.views.printable import printable
+from tb_epochs_plugin.views.charts.groups import Band
 from tb_epochs_plugin.views.scene.grouping import Selection
 from tb_epochs_plugin.views.scene.names import parts_of
+from tb_epochs_plugin.views.scene.selection import Where, select
 from tb_epochs_plugin.views.scene.stage import Scene
-from tb_epochs_plugin.views.seeds import group_named
-from tb_epochs_plugin.views.selection import Where, select
+from tb_epochs_plugin.views.text.printable import printable
+from tb_epochs_plugin.views.trainings.seeds import group_named
 
 
 def opened(logdir: str, link: str | None, given: Given) -> Scene:

@@ -14,9 +14,9 @@ from tb_epochs_plugin.api.view import opened, with_flags
 from tb_epochs_plugin.cli.best_text import ranking_text
 from tb_epochs_plugin.cli.logdir import add_logdir, settings_of, warn, warnings_shown
 from tb_epochs_plugin.cli.selection import add_selection, add_view
-from tb_epochs_plugin.views.printable import printable
 from tb_epochs_plugin.views.ranking.arrays import ADDITIONS, arrays_of, as_csv, axes_of
 from tb_epochs_plugin.views.ranking.paper import paper_table
+from tb_epochs_plugin.views.text.printable import printable
 
 HELP = "which settings won, whether that is more than noise, and the table for a paper"
 _CHOICES = ("metric", "split", "best", "select_on", "show", "baseline", "target", "until", "axis")

@@ -9,14 +9,14 @@ from dataclasses import dataclass
 
 from tabulate import tabulate
 
-from tb_epochs_plugin.views.digits import ESTIMATE
-from tb_epochs_plugin.views.printable import printable
 from tb_epochs_plugin.views.ranking.columns import Need, in_order, table_of
 from tb_epochs_plugin.views.ranking.effects import effects_of
 from tb_epochs_plugin.views.ranking.headline import as_text, race, verdict, what_matters
 from tb_epochs_plugin.views.ranking.notes import remarks
 from tb_epochs_plugin.views.ranking.ranking import Ranking
 from tb_epochs_plugin.views.scene.stage import Scene
+from tb_epochs_plugin.views.text.digits import ESTIMATE
+from tb_epochs_plugin.views.text.printable import printable
 
 _GAP = 2  # spaces between columns
 _NARROWEST_NAME = 16

@@ -6,7 +6,7 @@ import argparse
 from typing import get_args
 
 from tb_epochs_plugin.cli.selection import add_selection, add_view
-from tb_epochs_plugin.views.groups import Band
+from tb_epochs_plugin.views.charts.groups import Band
 
 # The keywords of `with_flags` that they give.
 CHOICES = ("training", "where", "group_by", "group_seeds", "band", "axis", "smoothing", "target")

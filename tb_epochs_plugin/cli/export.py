@@ -8,8 +8,8 @@ import sys
 
 from tb_epochs_plugin.api.load import read, table_warnings
 from tb_epochs_plugin.cli.logdir import add_logdir, settings_of, warn
-from tb_epochs_plugin.views.export import ADDITIONS, Table, additions_of, all_rows
-from tb_epochs_plugin.views.printable import printable
+from tb_epochs_plugin.views.text.export import ADDITIONS, Table, additions_of, all_rows
+from tb_epochs_plugin.views.text.printable import printable
 
 HELP = "every point as CSV, on standard output"
 

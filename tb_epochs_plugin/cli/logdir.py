@@ -14,7 +14,7 @@ from tb_epochs_plugin.api.load import notices, read
 from tb_epochs_plugin.model.catalog import Trainings
 from tb_epochs_plugin.settings.flags import add_given, given_of
 from tb_epochs_plugin.settings.given import NOTHING, Given, checked
-from tb_epochs_plugin.views.printable import printable
+from tb_epochs_plugin.views.text.printable import printable
 
 
 class _ShortUsage(argparse.HelpFormatter):

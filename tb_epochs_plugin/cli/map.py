@@ -19,8 +19,8 @@ from tb_epochs_plugin.settings.entered import Entered, entered_in
 from tb_epochs_plugin.settings.given import NOTHING, Given, setting_named
 from tb_epochs_plugin.settings.link import view_in
 from tb_epochs_plugin.settings.saved import Entries, entries_of, text_of
-from tb_epochs_plugin.views.printable import printable
-from tb_epochs_plugin.views.why import corrections_of
+from tb_epochs_plugin.views.text.printable import printable
+from tb_epochs_plugin.views.trainings.why import corrections_of
 
 HELP = f"save settings in DIR/{GIVEN_FILE}, for the trainings under DIR, or take them back"
 

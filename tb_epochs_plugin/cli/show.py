@@ -17,18 +17,18 @@ from tb_epochs_plugin.conventions.labels import Array
 from tb_epochs_plugin.model.catalog import Trainings
 from tb_epochs_plugin.model.timeline import Axis
 from tb_epochs_plugin.model.training import Stream, Training
-from tb_epochs_plugin.views.epoch_values import streams_of
-from tb_epochs_plugin.views.export import POSITIONS
-from tb_epochs_plugin.views.metrics import Metric, metrics_of
-from tb_epochs_plugin.views.printable import printable
 from tb_epochs_plugin.views.ranking import wording
 from tb_epochs_plugin.views.ranking.notes import exclusions
 from tb_epochs_plugin.views.ranking.question import Choices
 from tb_epochs_plugin.views.ranking.ranking import Ranking, rank
 from tb_epochs_plugin.views.ranking.results import Result
 from tb_epochs_plugin.views.ranking.rows import Row
-from tb_epochs_plugin.views.splits import split_key
-from tb_epochs_plugin.views.summary import missing
+from tb_epochs_plugin.views.text.export import POSITIONS
+from tb_epochs_plugin.views.text.printable import printable
+from tb_epochs_plugin.views.trainings.summary import missing
+from tb_epochs_plugin.views.values.epoch_values import streams_of
+from tb_epochs_plugin.views.values.metrics import Metric, metrics_of
+from tb_epochs_plugin.views.values.splits import split_key
 
 HELP = "a table per training, and the best epochs"
 _MOST_METRICS = 4

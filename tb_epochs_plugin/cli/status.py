@@ -19,9 +19,9 @@ from tb_epochs_plugin.cli.selection import add_selection
 from tb_epochs_plugin.conventions.labels import Array
 from tb_epochs_plugin.model.catalog import Catalog, Trainings
 from tb_epochs_plugin.reading.logdir import Reader
-from tb_epochs_plugin.views.csv_text import to_csv
-from tb_epochs_plugin.views.printable import printable
-from tb_epochs_plugin.views.status import Job, columns
+from tb_epochs_plugin.views.text.csv_text import to_csv
+from tb_epochs_plugin.views.text.printable import printable
+from tb_epochs_plugin.views.trainings.status import Job, columns
 
 HELP = "which trainings run, have finished, diverged or gone silent"
 _INTERVAL = 2.0  # seconds between two looks at the logdir, or more where a look takes long

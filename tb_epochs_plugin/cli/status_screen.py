@@ -14,7 +14,7 @@ from rich.text import Text
 
 from tb_epochs_plugin.cli.logdir import warn
 from tb_epochs_plugin.cli.status_table import table_of
-from tb_epochs_plugin.views.status import Job
+from tb_epochs_plugin.views.trainings.status import Job
 
 Look = tuple[list[Job], list[str]]  # the jobs, and the notices
 _PIPE_WIDTH = 80

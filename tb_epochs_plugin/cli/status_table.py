@@ -14,10 +14,10 @@ from rich.table import Table
 from rich.text import Text
 
 from tb_epochs_plugin.conventions.labels import Array
-from tb_epochs_plugin.views import digits
-from tb_epochs_plugin.views.printable import printable
-from tb_epochs_plugin.views.states import planned_end, planned_epochs
-from tb_epochs_plugin.views.status import Job
+from tb_epochs_plugin.views.text import digits
+from tb_epochs_plugin.views.text.printable import printable
+from tb_epochs_plugin.views.trainings.states import planned_end, planned_epochs
+from tb_epochs_plugin.views.trainings.status import Job
 
 _COLOURS = {"diverged": "bold red", "silent": "yellow", "running": "green"}
 _BARS = "▁▂▃▄▅▆▇█"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from tb_epochs_plugin.model.timeline import Axis
 from tb_epochs_plugin.plotting.traces import Trace
-from tb_epochs_plugin.views.digits import duration, listed
+from tb_epochs_plugin.views.text.digits import duration, listed
 
 _POWERS = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "K"))
 

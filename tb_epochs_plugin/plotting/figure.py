@@ -15,9 +15,9 @@ from matplotlib.lines import Line2D
 
 from tb_epochs_plugin.plotting.caption import Facts, caption
 from tb_epochs_plugin.plotting.panel import INK, Panel, dashes_of
-from tb_epochs_plugin.views.printable import printable
 from tb_epochs_plugin.views.scene.stage import MOST_LINES, Scene
-from tb_epochs_plugin.views.splits import split_order
+from tb_epochs_plugin.views.text.printable import printable
+from tb_epochs_plugin.views.values.splits import split_order
 
 _LEAST_CHART = 2.2  # inches; a wider figure has charts side by side
 _LOOK: Any = {

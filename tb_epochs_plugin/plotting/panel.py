@@ -14,11 +14,11 @@ from matplotlib.axis import Axis as Scale
 from tb_epochs_plugin.conventions.labels import Array
 from tb_epochs_plugin.plotting.traces import Trace, traces_of
 from tb_epochs_plugin.plotting.y_range import Fit, y_range
-from tb_epochs_plugin.views.chart import ChartView, Line, chart
-from tb_epochs_plugin.views.printable import printable
+from tb_epochs_plugin.views.charts.chart import ChartView, Line, chart
 from tb_epochs_plugin.views.scene.palette import Dashes
 from tb_epochs_plugin.views.scene.stage import Scene
-from tb_epochs_plugin.views.splits import split_key
+from tb_epochs_plugin.views.text.printable import printable
+from tb_epochs_plugin.views.values.splits import split_key
 
 INK = "#212121"
 _POINTS_PER_PIXEL = 0.6  # of the tab's dashes, on lines that are thinner than the tab's

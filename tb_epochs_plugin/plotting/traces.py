@@ -9,7 +9,7 @@ import numpy as np
 
 from tb_epochs_plugin.conventions.labels import Array
 from tb_epochs_plugin.conventions.vocabulary import TRAIN
-from tb_epochs_plugin.views.chart import Line
+from tb_epochs_plugin.views.charts.chart import Line
 
 _FEW_EPOCHS = 3  # make no curve,
 _MANY_BATCHES = 5  # but so many points for each of them do

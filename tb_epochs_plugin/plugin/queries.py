@@ -13,9 +13,9 @@ from tb_epochs_plugin.model.catalog import Trainings
 from tb_epochs_plugin.model.timeline import AXES, Axis
 from tb_epochs_plugin.model.training import Training
 from tb_epochs_plugin.settings.entered import Entered, entered_in
-from tb_epochs_plugin.views.chart import ChartView
-from tb_epochs_plugin.views.decimation import Window
-from tb_epochs_plugin.views.groups import Band
+from tb_epochs_plugin.views.charts.chart import ChartView
+from tb_epochs_plugin.views.charts.decimation import Window
+from tb_epochs_plugin.views.charts.groups import Band
 from tb_epochs_plugin.views.ranking.question import Choices
 from tb_epochs_plugin.views.scene.stage import MOST_LINES
 

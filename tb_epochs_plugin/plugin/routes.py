@@ -29,15 +29,15 @@ from tb_epochs_plugin.reading.snapshot import GIVEN_FILE
 from tb_epochs_plugin.report.contents import Contents
 from tb_epochs_plugin.report.page import TooLarge, page
 from tb_epochs_plugin.settings.link import view_of
-from tb_epochs_plugin.views.chart import chart
-from tb_epochs_plugin.views.chart_table import chart_csv
-from tb_epochs_plugin.views.json_text import to_json
-from tb_epochs_plugin.views.metrics import metrics_of
-from tb_epochs_plugin.views.overview import overview
+from tb_epochs_plugin.views.charts.chart import chart
+from tb_epochs_plugin.views.charts.chart_table import chart_csv
 from tb_epochs_plugin.views.ranking.ranking import rank
 from tb_epochs_plugin.views.ranking.reply import copies, reply
 from tb_epochs_plugin.views.scene.stage import Scene
-from tb_epochs_plugin.views.why import corrections_of, why
+from tb_epochs_plugin.views.text.json_text import to_json
+from tb_epochs_plugin.views.trainings.overview import overview
+from tb_epochs_plugin.views.trainings.why import corrections_of, why
+from tb_epochs_plugin.views.values.metrics import metrics_of
 
 _Kind = TypeVar("_Kind", bound=Query)
 

@@ -14,8 +14,8 @@ from tb_epochs_plugin.model.catalog import Catalog, Trainings
 from tb_epochs_plugin.reading.logdir import Reader
 from tb_epochs_plugin.reading.snapshot import Snapshot
 from tb_epochs_plugin.settings.given import Given
-from tb_epochs_plugin.views.printable import printable
-from tb_epochs_plugin.views.states import activity
+from tb_epochs_plugin.views.text.printable import printable
+from tb_epochs_plugin.views.trainings.states import activity
 
 _FIRST_RESULTS = 1.0  # seconds into a load; later partial results come ever more rarely
 _IDLE = 120.0  # seconds without a request, after which reading pauses until the next one

@@ -12,11 +12,11 @@ from tb_epochs_plugin.model.catalog import Trainings
 from tb_epochs_plugin.model.timeline import Axis
 from tb_epochs_plugin.model.training import Training
 from tb_epochs_plugin.settings.view import View
-from tb_epochs_plugin.views.differences import MOST_IN_LABEL, Difference
-from tb_epochs_plugin.views.metrics import Metric, metrics_of
-from tb_epochs_plugin.views.overview import overview
 from tb_epochs_plugin.views.scene.stage import Scene, chart_name
-from tb_epochs_plugin.views.splits import split_key
+from tb_epochs_plugin.views.trainings.differences import MOST_IN_LABEL, Difference
+from tb_epochs_plugin.views.trainings.overview import overview
+from tb_epochs_plugin.views.values.metrics import Metric, metrics_of
+from tb_epochs_plugin.views.values.splits import split_key
 
 MOST_SETTINGS = 8  # as many as the ranking has columns for
 

@@ -14,12 +14,12 @@ from tb_epochs_plugin.conventions.labels import Array
 from tb_epochs_plugin.model.timeline import AXES, Axis
 from tb_epochs_plugin.model.training import Stream, Training
 from tb_epochs_plugin.report.contents import Contents
-from tb_epochs_plugin.views.chart import ChartView, Line, boundaries_of, chart, line_of
-from tb_epochs_plugin.views.decimation import Window, extremes, not_finite
-from tb_epochs_plugin.views.epoch_values import MetricKey, key_of, logged_streams
-from tb_epochs_plugin.views.metrics import Metric
-from tb_epochs_plugin.views.points import points_of
-from tb_epochs_plugin.views.smoothing import smoothed
+from tb_epochs_plugin.views.charts.chart import ChartView, Line, boundaries_of, chart, line_of
+from tb_epochs_plugin.views.charts.decimation import Window, extremes, not_finite
+from tb_epochs_plugin.views.charts.points import points_of
+from tb_epochs_plugin.views.charts.smoothing import smoothed
+from tb_epochs_plugin.views.values.epoch_values import MetricKey, key_of, logged_streams
+from tb_epochs_plugin.views.values.metrics import Metric
 
 _USUAL_COLUMNS = 300  # of a chart on screen, which decides how many epochs' ends are numbered
 _FLOAT32_MAX = float(np.finfo(np.float32).max)

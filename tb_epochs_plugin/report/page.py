@@ -20,9 +20,9 @@ from tb_epochs_plugin.report.lines import Charts
 from tb_epochs_plugin.report.paths import ShortPaths
 from tb_epochs_plugin.report.rankings import rankings
 from tb_epochs_plugin.settings.link import choices_of
-from tb_epochs_plugin.views.json_text import to_json
 from tb_epochs_plugin.views.ranking.question import Choices
-from tb_epochs_plugin.views.splits import split_key
+from tb_epochs_plugin.views.text.json_text import to_json
+from tb_epochs_plugin.views.values.splits import split_key
 
 MOST_LINES = 50_000
 MOST_BYTES = 9_000_000  # lines are thinned until the data fits, but not below `_COLUMNS`

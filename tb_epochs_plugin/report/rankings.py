@@ -12,10 +12,10 @@ from tb_epochs_plugin.model.catalog import Trainings
 from tb_epochs_plugin.model.timeline import Axis
 from tb_epochs_plugin.model.training import Training
 from tb_epochs_plugin.report.contents import MOST_SETTINGS
-from tb_epochs_plugin.views.metrics import Metric
 from tb_epochs_plugin.views.ranking.question import Choices, question_of
 from tb_epochs_plugin.views.ranking.ranking import rank
 from tb_epochs_plugin.views.ranking.reply import copies, reply
+from tb_epochs_plugin.views.values.metrics import Metric
 
 _ENOUGH_ROWS = 5000  # after which no further metric is ranked
 _LEFT_OUT_PER_ROW = 10  # so many trainings that lack a metric cost as much as a row

@@ -7,7 +7,7 @@ from torch.utils.data import DataLoader, TensorDataset
 
 from tb_epochs_plugin.api.load import read
 from tb_epochs_plugin.settings.given import Given
-from tb_epochs_plugin.views.metrics import metrics_of
+from tb_epochs_plugin.views.values.metrics import metrics_of
 from tests.integrations.trainers import ForLightning, ForTransformers, Module, Network, X, Y
 from tests.logs import at, only, stream
 

@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from tb_epochs_plugin import load
-from tb_epochs_plugin.views.states import activity
+from tb_epochs_plugin.views.trainings.states import activity
 from tests.logs import only, trainings
 
 COLUMNS = ["split", "metric", "epoch", "step", "value"]

@@ -6,7 +6,7 @@ import pytest
 
 from tb_epochs_plugin.api.load import read
 from tb_epochs_plugin.settings.given import Given
-from tb_epochs_plugin.views.metrics import metrics_of
+from tb_epochs_plugin.views.values.metrics import metrics_of
 from tests.logs import Log, at, only, stream, trainings
 
 

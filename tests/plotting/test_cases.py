@@ -9,7 +9,7 @@ import pytest
 from tb_epochs_plugin.plotting.caption import Facts, caption, span
 from tb_epochs_plugin.plotting.traces import traces_of
 from tb_epochs_plugin.plotting.y_range import Fit, y_range
-from tb_epochs_plugin.views import digits
+from tb_epochs_plugin.views.text import digits
 
 CHARTS, NUMBERS = (
     json.loads((Path(__file__).parents[1] / "cases" / name).read_text("utf-8"))

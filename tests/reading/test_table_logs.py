@@ -18,7 +18,7 @@ from tb_epochs_plugin.model.catalog import Catalog
 from tb_epochs_plugin.reading.logdir import Reader
 from tb_epochs_plugin.reading.tables import following
 from tb_epochs_plugin.settings.given import NOTHING
-from tb_epochs_plugin.views.states import activity
+from tb_epochs_plugin.views.trainings.states import activity
 from tests.logs import Log, at, only, stream, trainings
 
 KERAS = "epoch,accuracy,loss,val_accuracy,val_loss\n0,0.5,0.9,0.4,1.0\n1,0.6,0.7,0.5,0.8\n"

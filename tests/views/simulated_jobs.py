@@ -9,7 +9,7 @@ import numpy as np
 
 from tb_epochs_plugin.model.catalog import Catalog
 from tb_epochs_plugin.reading.snapshot import EventFile, Points, Snapshot
-from tb_epochs_plugin.views.states import activity
+from tb_epochs_plugin.views.trainings.states import activity
 
 START = 1.7e9
 TAGS = ("train/loss", "val/loss", "epoch")

@@ -3,9 +3,9 @@ import math
 import numpy as np
 import pytest
 
-from tb_epochs_plugin.views.chart import ChartView, chart
-from tb_epochs_plugin.views.decimation import Window, extremes
-from tb_epochs_plugin.views.smoothing import smoothed
+from tb_epochs_plugin.views.charts.chart import ChartView, chart
+from tb_epochs_plugin.views.charts.decimation import Window, extremes
+from tb_epochs_plugin.views.charts.smoothing import smoothed
 from tests.logs import CORPUS, Log, only, trainings
 
 LOSS = ("loss", False)

@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 
-from tb_epochs_plugin.views.json_text import to_json
+from tb_epochs_plugin.views.text.json_text import to_json
 
 
 def test_a_float32_is_short_and_reads_back_the_same():

@@ -7,9 +7,9 @@ import pytest
 
 from tb_epochs_plugin.model.timeline import IDENTITY, Ramp, Timeline
 from tb_epochs_plugin.model.training import Origin, Stream, Training
-from tb_epochs_plugin.views.chart import ChartView, chart
-from tb_epochs_plugin.views.decimation import Window, extremes, not_finite
-from tb_epochs_plugin.views.long_columns import BLOCK, finite_means, search
+from tb_epochs_plugin.views.charts.chart import ChartView, chart
+from tb_epochs_plugin.views.charts.decimation import Window, extremes, not_finite
+from tb_epochs_plugin.views.values.long_columns import BLOCK, finite_means, search
 
 LOSS = ("loss", False)
 POINTS, EPOCH = 4_000_000, 100_000

@@ -1,6 +1,6 @@
 from tb_epochs_plugin.api.load import read
 from tb_epochs_plugin.settings.given import Given
-from tb_epochs_plugin.views.metrics import Folded, metrics_of
+from tb_epochs_plugin.views.values.metrics import Folded, metrics_of
 from tests.logs import CORPUS, Log
 
 

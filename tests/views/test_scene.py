@@ -10,8 +10,8 @@ from tb_epochs_plugin.api.load import read
 from tb_epochs_plugin.settings.given import NOTHING, Given
 from tb_epochs_plugin.settings.view import View
 from tb_epochs_plugin.views.scene.colours import slots_of
+from tb_epochs_plugin.views.scene.selection import select
 from tb_epochs_plugin.views.scene.stage import Scene
-from tb_epochs_plugin.views.selection import select
 from tests.logs import Log
 from tests.model.test_joins import train
 from tests.sweeps import write_training

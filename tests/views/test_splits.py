@@ -6,11 +6,11 @@ from tb_epochs_plugin import EpochLogger, load
 from tb_epochs_plugin.api.load import read
 from tb_epochs_plugin.cli import main
 from tb_epochs_plugin.settings.given import Given
-from tb_epochs_plugin.views.chart import ChartView, chart
-from tb_epochs_plugin.views.decimation import Window
-from tb_epochs_plugin.views.metrics import metrics_of
+from tb_epochs_plugin.views.charts.chart import ChartView, chart
+from tb_epochs_plugin.views.charts.decimation import Window
 from tb_epochs_plugin.views.ranking.question import Choices
 from tb_epochs_plugin.views.ranking.ranking import rank
+from tb_epochs_plugin.views.values.metrics import metrics_of
 from tests.logs import Log
 
 SPELLINGS = ["val-1", "val_1"]

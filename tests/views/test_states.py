@@ -5,7 +5,7 @@ import time
 import pytest
 
 from tb_epochs_plugin import EpochLogger
-from tb_epochs_plugin.views.states import activity, planned_epochs
+from tb_epochs_plugin.views.trainings.states import activity, planned_epochs
 from tests.logs import CORPUS, Log, only
 from tests.sweeps import write_training
 from tests.views.simulated_jobs import Job

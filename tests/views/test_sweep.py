@@ -2,8 +2,8 @@
 
 import pytest
 
-from tb_epochs_plugin.views.differences import differences, label
-from tb_epochs_plugin.views.seeds import group_named, seed_groups
+from tb_epochs_plugin.views.trainings.differences import differences, label
+from tb_epochs_plugin.views.trainings.seeds import group_named, seed_groups
 from tests.logs import trainings
 from tests.sweeps import write_sweep, write_training
 

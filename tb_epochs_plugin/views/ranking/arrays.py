@@ -9,11 +9,11 @@ import numpy as np
 
 from tb_epochs_plugin.conventions.labels import Array
 from tb_epochs_plugin.model.timeline import AXES, Axis
-from tb_epochs_plugin.views.csv_text import to_csv
-from tb_epochs_plugin.views.export import column_of
 from tb_epochs_plugin.views.ranking.question import Score
 from tb_epochs_plugin.views.ranking.ranking import Ranking
 from tb_epochs_plugin.views.ranking.rows import Row
+from tb_epochs_plugin.views.text.csv_text import to_csv
+from tb_epochs_plugin.views.text.export import column_of
 
 ADDITIONS = (
     *("tokens", "seconds_per_epoch", "seconds_left", "members", "deviation", "estimated"),

@@ -9,16 +9,16 @@ from enum import IntEnum
 from itertools import islice
 
 from tb_epochs_plugin.model.timeline import AXES, Axis
-from tb_epochs_plugin.views import digits
-from tb_epochs_plugin.views.differences import MOST_IN_LABEL, Difference, short_value
 from tb_epochs_plugin.views.ranking import wording
 from tb_epochs_plugin.views.ranking.precision import Precision
 from tb_epochs_plugin.views.ranking.question import Score
 from tb_epochs_plugin.views.ranking.race import arrivals, last_of, sooner
 from tb_epochs_plugin.views.ranking.ranking import Ranking
 from tb_epochs_plugin.views.ranking.rows import Row
-from tb_epochs_plugin.views.splits import split_key
-from tb_epochs_plugin.views.states import STATES
+from tb_epochs_plugin.views.text import digits
+from tb_epochs_plugin.views.trainings.differences import MOST_IN_LABEL, Difference, short_value
+from tb_epochs_plugin.views.trainings.states import STATES
+from tb_epochs_plugin.views.values.splits import split_key
 
 _MOST_SETTINGS = 8
 

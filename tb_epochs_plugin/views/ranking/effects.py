@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tb_epochs_plugin.conventions.labels import Array
-from tb_epochs_plugin.views.differences import Difference
 from tb_epochs_plugin.views.ranking.ranking import Ranking
+from tb_epochs_plugin.views.trainings.differences import Difference
 
 FEWEST_TRIALS = 8  # choices of settings; fewer are no search
 MOST_LEVELS = 6  # a number with more values than these is a scale

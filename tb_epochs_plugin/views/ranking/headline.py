@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tb_epochs_plugin.model.timeline import Axis
-from tb_epochs_plugin.views import digits
 from tb_epochs_plugin.views.ranking import wording
 from tb_epochs_plugin.views.ranking.effects import Effect
 from tb_epochs_plugin.views.ranking.precision import Precision
 from tb_epochs_plugin.views.ranking.race import arrivals, last_of, sooner
 from tb_epochs_plugin.views.ranking.ranking import Ranking
 from tb_epochs_plugin.views.ranking.rows import Row
+from tb_epochs_plugin.views.text import digits
 
 
 @dataclass(frozen=True)

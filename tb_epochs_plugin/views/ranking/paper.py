@@ -8,9 +8,9 @@ from typing import Literal
 
 from tabulate import tabulate
 
-from tb_epochs_plugin.views.printable import printable
 from tb_epochs_plugin.views.ranking.columns import Cell, in_order, table_of
 from tb_epochs_plugin.views.ranking.ranking import Ranking
+from tb_epochs_plugin.views.text.printable import printable
 
 Format = Literal["markdown", "latex"]
 

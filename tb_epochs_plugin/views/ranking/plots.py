@@ -10,10 +10,10 @@ import numpy as np
 
 from tb_epochs_plugin.conventions.labels import Array
 from tb_epochs_plugin.model.catalog import natural
-from tb_epochs_plugin.views import digits
-from tb_epochs_plugin.views.differences import short_value
 from tb_epochs_plugin.views.ranking.effects import MOST_LEVELS, Effect, numbers_of
 from tb_epochs_plugin.views.ranking.ranking import Ranking
+from tb_epochs_plugin.views.text import digits
+from tb_epochs_plugin.views.trainings.differences import short_value
 
 Ticks = list[tuple[float, str]]
 _MOST_PLOTS = 8

@@ -6,11 +6,11 @@ import math
 import statistics
 from collections.abc import Iterable
 
-from tb_epochs_plugin.views import digits
 from tb_epochs_plugin.views.ranking.noise import Sample
 from tb_epochs_plugin.views.ranking.question import Score
 from tb_epochs_plugin.views.ranking.ranking import Gain
 from tb_epochs_plugin.views.ranking.rows import Row
+from tb_epochs_plugin.views.text import digits
 
 _MOST_DECIMALS = 7
 

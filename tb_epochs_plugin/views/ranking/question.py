@@ -11,10 +11,15 @@ from tb_epochs_plugin.conventions.vocabulary import TRAIN
 from tb_epochs_plugin.model.timeline import Axis
 from tb_epochs_plugin.model.training import Stream, Training
 from tb_epochs_plugin.settings.view import View
-from tb_epochs_plugin.views.epoch_values import MetricKey, logged_streams, metric_key, streams_of
-from tb_epochs_plugin.views.judging import judged_by
-from tb_epochs_plugin.views.metrics import Metric
-from tb_epochs_plugin.views.splits import split_key
+from tb_epochs_plugin.views.values.epoch_values import (
+    MetricKey,
+    logged_streams,
+    metric_key,
+    streams_of,
+)
+from tb_epochs_plugin.views.values.judging import judged_by
+from tb_epochs_plugin.views.values.metrics import Metric
+from tb_epochs_plugin.views.values.splits import split_key
 
 _MOST_OTHERS = 6
 _MOST_TESTS = 4  # columns that nobody asked for

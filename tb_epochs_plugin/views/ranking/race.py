@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tb_epochs_plugin.model.timeline import Axis
-from tb_epochs_plugin.views import digits
 from tb_epochs_plugin.views.ranking.rows import Row
+from tb_epochs_plugin.views.text import digits
 
 _LEVEL = 1.005  # a smaller ratio is a tie
 

@@ -9,15 +9,15 @@ from functools import cached_property
 
 from tb_epochs_plugin.model.catalog import Trainings
 from tb_epochs_plugin.model.training import Training
-from tb_epochs_plugin.views.differences import Difference, differences
-from tb_epochs_plugin.views.metrics import Metric, metrics_of
 from tb_epochs_plugin.views.ranking.checkpoints import checkpoint_of
 from tb_epochs_plugin.views.ranking.noise import Sample, level_with, welch_margin
 from tb_epochs_plugin.views.ranking.question import Choices, Question, Score, question_of
 from tb_epochs_plugin.views.ranking.results import Result, results_of
 from tb_epochs_plugin.views.ranking.rows import Row, rows_of
-from tb_epochs_plugin.views.seeds import seed_groups
-from tb_epochs_plugin.views.states import STATES, State, activity
+from tb_epochs_plugin.views.trainings.differences import Difference, differences
+from tb_epochs_plugin.views.trainings.seeds import seed_groups
+from tb_epochs_plugin.views.trainings.states import STATES, State, activity
+from tb_epochs_plugin.views.values.metrics import Metric, metrics_of
 
 
 @dataclass(frozen=True)

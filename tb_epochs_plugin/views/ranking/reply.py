@@ -9,7 +9,6 @@ from itertools import islice
 from typing import Any
 
 from tb_epochs_plugin.model.catalog import natural
-from tb_epochs_plugin.views.metrics import metrics_of
 from tb_epochs_plugin.views.ranking.arrays import arrays_of, as_csv
 from tb_epochs_plugin.views.ranking.columns import Cell, in_order, table_of
 from tb_epochs_plugin.views.ranking.effects import effects_of
@@ -19,6 +18,7 @@ from tb_epochs_plugin.views.ranking.paper import paper_table
 from tb_epochs_plugin.views.ranking.plots import plots_of
 from tb_epochs_plugin.views.ranking.question import Scores
 from tb_epochs_plugin.views.ranking.ranking import Ranking
+from tb_epochs_plugin.views.values.metrics import metrics_of
 
 _MOST_OFFERED = 60
 _MOST_BASELINES = 200

@@ -15,7 +15,7 @@ from tb_epochs_plugin.conventions.vocabulary import TRAIN
 from tb_epochs_plugin.model.timeline import AXES, EPSILON, Axis
 from tb_epochs_plugin.model.training import Stream, Training
 from tb_epochs_plugin.views.ranking.question import Question, Score
-from tb_epochs_plugin.views.speed import seconds_per_epoch
+from tb_epochs_plugin.views.trainings.speed import seconds_per_epoch
 
 _SAME_TICK = 1e-6
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 
 from tb_epochs_plugin.model.timeline import Axis
-from tb_epochs_plugin.views import digits
 from tb_epochs_plugin.views.ranking.question import Score
 from tb_epochs_plugin.views.ranking.rows import Row
+from tb_epochs_plugin.views.text import digits
 
 _MOST_PERCENT = 10  # times the best value
 

@@ -13,8 +13,8 @@ from functools import cached_property
 from tb_epochs_plugin.hparams.formats import key_of
 from tb_epochs_plugin.hparams.keys import importance, short_name
 from tb_epochs_plugin.model.training import Training
-from tb_epochs_plugin.views.differences import Difference
-from tb_epochs_plugin.views.states import STATES, activity
+from tb_epochs_plugin.views.trainings.differences import Difference
+from tb_epochs_plugin.views.trainings.states import STATES, activity
 
 Reader = Callable[[Training], str | None]  # gives a training's value, if it has one
 SIGN = "!=|<=|>=|==|=|<|>"

@@ -1,4 +1,4 @@
-"""The ways to take trainings together. Those by their seeds are found in views/seeds.py."""
+"""A view's groups: by a pattern of names, by settings, or by seeds."""
 
 from __future__ import annotations
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from tb_epochs_plugin.model.training import Part, Training
-from tb_epochs_plugin.views.differences import Difference
+from tb_epochs_plugin.views.trainings.differences import Difference
 
 _IN_ROOT = re.compile(r"\.(#\d+)?")
 _MOST_PARTS = 2  # of those that were joined to a training, in its name

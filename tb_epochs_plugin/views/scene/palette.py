@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tb_epochs_plugin.conventions.vocabulary import TRAIN
-from tb_epochs_plugin.views.splits import split_key
+from tb_epochs_plugin.views.values.splits import split_key
 
 Dashes = tuple[float, ...]  # in pixels of the tab
 

@@ -11,11 +11,8 @@ from tb_epochs_plugin.model.catalog import Trainings
 from tb_epochs_plugin.model.timeline import AXES, Axis
 from tb_epochs_plugin.model.training import Training
 from tb_epochs_plugin.settings.view import View
-from tb_epochs_plugin.views.chart import ChartView
-from tb_epochs_plugin.views.decimation import Window
-from tb_epochs_plugin.views.differences import Difference, label
-from tb_epochs_plugin.views.digits import listed
-from tb_epochs_plugin.views.metrics import Metric, metrics_of
+from tb_epochs_plugin.views.charts.chart import ChartView
+from tb_epochs_plugin.views.charts.decimation import Window
 from tb_epochs_plugin.views.ranking.question import Choices
 from tb_epochs_plugin.views.ranking.ranking import Ranking, rank
 from tb_epochs_plugin.views.scene.colours import group_slots, slots_of
@@ -24,9 +21,12 @@ from tb_epochs_plugin.views.scene.grouping import Groups, Selection, by_pattern,
 from tb_epochs_plugin.views.scene.names import called_after, differing_in, own_names, parts_of
 from tb_epochs_plugin.views.scene.palette import COLOURS, Dashes, dashes_of
 from tb_epochs_plugin.views.scene.patterns import Search
-from tb_epochs_plugin.views.seeds import seed_groups
-from tb_epochs_plugin.views.splits import split_order
-from tb_epochs_plugin.views.sweep import sweep_of
+from tb_epochs_plugin.views.text.digits import listed
+from tb_epochs_plugin.views.trainings.differences import Difference, label
+from tb_epochs_plugin.views.trainings.seeds import seed_groups
+from tb_epochs_plugin.views.trainings.sweep import sweep_of
+from tb_epochs_plugin.views.values.metrics import Metric, metrics_of
+from tb_epochs_plugin.views.values.splits import split_order
 
 MOST_LINES = 100  # trainings and groups in one chart
 

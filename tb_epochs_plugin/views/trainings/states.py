@@ -19,7 +19,7 @@ from tb_epochs_plugin.conventions.labels import Array
 from tb_epochs_plugin.hparams.keys import planned
 from tb_epochs_plugin.model.timeline import Axis, Stopwatch
 from tb_epochs_plugin.model.training import Stream, Training
-from tb_epochs_plugin.views.speed import seconds_per_epoch
+from tb_epochs_plugin.views.trainings.speed import seconds_per_epoch
 
 State = Literal["diverged", "silent", "running", "finished"]
 STATES: tuple[State, ...] = ("diverged", "silent", "running", "finished")  # the most urgent first

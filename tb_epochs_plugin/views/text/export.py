@@ -14,8 +14,8 @@ from tb_epochs_plugin.model.catalog import Trainings
 from tb_epochs_plugin.model.timeline import Axis
 from tb_epochs_plugin.model.training import Stream, Training
 from tb_epochs_plugin.reading.snapshot import PERCENTILES
-from tb_epochs_plugin.views.csv_text import Block, to_csv
-from tb_epochs_plugin.views.epoch_values import logged_streams, streams_of
+from tb_epochs_plugin.views.text.csv_text import Block, to_csv
+from tb_epochs_plugin.views.values.epoch_values import logged_streams, streams_of
 
 COLUMNS = (
     *("training", "split", "metric", "epoch", "step", "samples", "wall_time", "value"),

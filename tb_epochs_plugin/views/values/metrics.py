@@ -12,10 +12,10 @@ import numpy as np
 from tb_epochs_plugin.conventions import vocabulary as vocab
 from tb_epochs_plugin.model.catalog import Trainings, natural
 from tb_epochs_plugin.model.training import Stream
-from tb_epochs_plugin.views.direction import lower_is_better
-from tb_epochs_plugin.views.epoch_values import MetricKey, logged_streams
-from tb_epochs_plugin.views.judging import judged_by
-from tb_epochs_plugin.views.splits import split_order
+from tb_epochs_plugin.views.values.direction import lower_is_better
+from tb_epochs_plugin.views.values.epoch_values import MetricKey, logged_streams
+from tb_epochs_plugin.views.values.judging import judged_by
+from tb_epochs_plugin.views.values.splits import split_order
 
 _Lines = dict[tuple[str, str, str], Stream]  # by training, split and rate
 _OTHER = "Other"

@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from tb_epochs_plugin.conventions.vocabulary import words
 from tb_epochs_plugin.hparams.keys import STAMP
 from tb_epochs_plugin.model.training import Training
-from tb_epochs_plugin.views.differences import differences, is_repeat, label, values_of
+from tb_epochs_plugin.views.trainings.differences import differences, is_repeat, label, values_of
 
 _SEED = re.compile(r"(?:seed|(?<![a-z])fold)[-_= ]?\d+|[-_/]s\d+$", re.IGNORECASE)
 _VERSION = re.compile(r"(?<=version_)\d+")

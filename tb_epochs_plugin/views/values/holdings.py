@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tb_epochs_plugin.model.catalog import Trainings
-from tb_epochs_plugin.views.epoch_values import MetricKey, logged_streams
-from tb_epochs_plugin.views.metrics import Metric
+from tb_epochs_plugin.views.values.epoch_values import MetricKey, logged_streams
+from tb_epochs_plugin.views.values.metrics import Metric
 
 
 @dataclass(frozen=True)

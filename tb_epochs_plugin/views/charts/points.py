@@ -10,7 +10,7 @@ import numpy as np
 from tb_epochs_plugin.conventions.labels import Array
 from tb_epochs_plugin.model.timeline import AXES, Axis
 from tb_epochs_plugin.model.training import Stream
-from tb_epochs_plugin.views.long_columns import BLOCK, Rising
+from tb_epochs_plugin.views.values.long_columns import BLOCK, Rising
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,13 @@ import numpy as np
 from tb_epochs_plugin.conventions.vocabulary import Per
 from tb_epochs_plugin.model.timeline import AXES, Axis
 from tb_epochs_plugin.model.training import Stream, Training
-from tb_epochs_plugin.views.decimation import Window, extremes, not_finite
-from tb_epochs_plugin.views.epoch_values import MetricKey, key_of, streams_of
-from tb_epochs_plugin.views.groups import Band, summarise
-from tb_epochs_plugin.views.long_columns import ends_of, search
-from tb_epochs_plugin.views.points import Places, described, marks_at, points_of
-from tb_epochs_plugin.views.smoothing import smoothed
-from tb_epochs_plugin.views.splits import split_key
+from tb_epochs_plugin.views.charts.decimation import Window, extremes, not_finite
+from tb_epochs_plugin.views.charts.groups import Band, summarise
+from tb_epochs_plugin.views.charts.points import Places, described, marks_at, points_of
+from tb_epochs_plugin.views.charts.smoothing import smoothed
+from tb_epochs_plugin.views.values.epoch_values import MetricKey, key_of, streams_of
+from tb_epochs_plugin.views.values.long_columns import ends_of, search
+from tb_epochs_plugin.views.values.splits import split_key
 
 MOST_POINTS = 200_000  # in one reply; with many lines, columns get wider than a pixel
 _MOST_ORIGINS = 5

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from tb_epochs_plugin.model.catalog import Trainings
-from tb_epochs_plugin.views.holdings import holdings
-from tb_epochs_plugin.views.metrics import Metric
-from tb_epochs_plugin.views.splits import split_order
-from tb_epochs_plugin.views.states import activity
-from tb_epochs_plugin.views.summary import summary
-from tb_epochs_plugin.views.sweep import sweep_of
+from tb_epochs_plugin.views.trainings.states import activity
+from tb_epochs_plugin.views.trainings.summary import summary
+from tb_epochs_plugin.views.trainings.sweep import sweep_of
+from tb_epochs_plugin.views.values.holdings import holdings
+from tb_epochs_plugin.views.values.metrics import Metric
+from tb_epochs_plugin.views.values.splits import split_order
 
 
 def overview(

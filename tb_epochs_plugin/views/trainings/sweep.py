@@ -8,8 +8,8 @@ from weakref import WeakKeyDictionary
 
 from tb_epochs_plugin.hparams.keys import is_noise
 from tb_epochs_plugin.model.catalog import Trainings, natural
-from tb_epochs_plugin.views.differences import differences, shared_settings
-from tb_epochs_plugin.views.summary import missing, summary
+from tb_epochs_plugin.views.trainings.differences import differences, shared_settings
+from tb_epochs_plugin.views.trainings.summary import missing, summary
 
 MOST_DIFFERENCES = 40
 _CACHE: WeakKeyDictionary[Trainings, Sweep] = WeakKeyDictionary()

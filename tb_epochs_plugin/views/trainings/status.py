@@ -10,11 +10,11 @@ import numpy as np
 
 from tb_epochs_plugin.conventions.labels import Array
 from tb_epochs_plugin.model.training import Stream, Training
-from tb_epochs_plugin.views.epoch_values import metric_key, streams_of
-from tb_epochs_plugin.views.metrics import Metric
-from tb_epochs_plugin.views.selection import Selection
-from tb_epochs_plugin.views.splits import split_order
-from tb_epochs_plugin.views.states import Activity, activity, planned_epochs
+from tb_epochs_plugin.views.scene.selection import Selection
+from tb_epochs_plugin.views.trainings.states import Activity, activity, planned_epochs
+from tb_epochs_plugin.views.values.epoch_values import metric_key, streams_of
+from tb_epochs_plugin.views.values.metrics import Metric
+from tb_epochs_plugin.views.values.splits import split_order
 
 _URGENCY = {"diverged": 0, "silent": 1, "running": 2, None: 3, "finished": 4}
 

@@ -11,7 +11,7 @@ import numpy as np
 from tb_epochs_plugin.conventions.labels import Array
 from tb_epochs_plugin.model.timeline import EPSILON
 from tb_epochs_plugin.model.training import Stream, Training
-from tb_epochs_plugin.views.long_columns import blocks, search, totals
+from tb_epochs_plugin.views.values.long_columns import blocks, search, totals
 
 MetricKey = tuple[str, bool]  # the metric's casefold, and whether it is a histogram
 _LOGGED: WeakKeyDictionary[Training, dict[MetricKey, list[Stream]]] = WeakKeyDictionary()

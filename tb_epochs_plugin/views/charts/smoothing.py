@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from tb_epochs_plugin.conventions.labels import Array
-from tb_epochs_plugin.views.long_columns import Rising, blocks, ends_of, finite_means, search
+from tb_epochs_plugin.views.values.long_columns import Rising, blocks, ends_of, finite_means, search
 
 
 def smoothed(x: Rising, y: Array, at: Array, width: float) -> Array:

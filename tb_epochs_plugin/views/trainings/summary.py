@@ -11,8 +11,8 @@ import numpy as np
 from tb_epochs_plugin.model.timeline import AXES, Axis
 from tb_epochs_plugin.model.training import Training
 from tb_epochs_plugin.settings.given import LARGEST
-from tb_epochs_plugin.views.splits import split_order
-from tb_epochs_plugin.views.states import planned_epochs
+from tb_epochs_plugin.views.trainings.states import planned_epochs
+from tb_epochs_plugin.views.values.splits import split_order
 
 _MOST_EPOCHS = 100  # enough to tell the usual one
 _CACHE: WeakKeyDictionary[Training, dict[str, Any]] = WeakKeyDictionary()

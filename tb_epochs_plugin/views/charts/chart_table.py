@@ -10,13 +10,13 @@ import numpy as np
 
 from tb_epochs_plugin.conventions.labels import Array
 from tb_epochs_plugin.model.training import Stream
-from tb_epochs_plugin.views.chart import ChartView, Line, group_line
-from tb_epochs_plugin.views.csv_text import Block, to_csv
-from tb_epochs_plugin.views.decimation import Window
-from tb_epochs_plugin.views.export import Table, column_of, rows_of
-from tb_epochs_plugin.views.points import points_of
-from tb_epochs_plugin.views.smoothing import smoothed
-from tb_epochs_plugin.views.splits import split_key
+from tb_epochs_plugin.views.charts.chart import ChartView, Line, group_line
+from tb_epochs_plugin.views.charts.decimation import Window
+from tb_epochs_plugin.views.charts.points import points_of
+from tb_epochs_plugin.views.charts.smoothing import smoothed
+from tb_epochs_plugin.views.text.csv_text import Block, to_csv
+from tb_epochs_plugin.views.text.export import Table, column_of, rows_of
+from tb_epochs_plugin.views.values.splits import split_key
 
 _EVERY_PLACE = Window(columns=1 << 40)
 

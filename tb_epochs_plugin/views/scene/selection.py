@@ -10,8 +10,8 @@ from tb_epochs_plugin.model.catalog import Trainings, natural
 from tb_epochs_plugin.views.scene.conditions import SIGN, Settings, alternatives, meeting
 from tb_epochs_plugin.views.scene.grouping import Selection as Selection
 from tb_epochs_plugin.views.scene.grouping import by_settings
-from tb_epochs_plugin.views.seeds import seed_groups
-from tb_epochs_plugin.views.sweep import sweep_of
+from tb_epochs_plugin.views.trainings.seeds import seed_groups
+from tb_epochs_plugin.views.trainings.sweep import sweep_of
 
 # `{"lr": 0.01, "batch": [32, 64]}`, or as on the command line: `["lr<=0.01", "batch=32"]`.
 Where = Mapping[str, object] | Sequence[str] | str

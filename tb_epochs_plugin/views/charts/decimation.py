@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tb_epochs_plugin.conventions.labels import Array
-from tb_epochs_plugin.views.long_columns import Rising, blocks, ends_of, search
+from tb_epochs_plugin.views.values.long_columns import Rising, blocks, ends_of, search
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from typing import Literal
 import numpy as np
 
 from tb_epochs_plugin.conventions.labels import Array
-from tb_epochs_plugin.views.decimation import Window, one_per_column
-from tb_epochs_plugin.views.long_columns import Rising, finite_means, search
-from tb_epochs_plugin.views.smoothing import smoothed
+from tb_epochs_plugin.views.charts.decimation import Window, one_per_column
+from tb_epochs_plugin.views.charts.smoothing import smoothed
+from tb_epochs_plugin.views.values.long_columns import Rising, finite_means, search
 
 Band = Literal["deviation", "range"]
 

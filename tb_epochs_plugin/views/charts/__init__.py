@@ -1,0 +1,1 @@
+"""Lines cut to a chart's pixels."""

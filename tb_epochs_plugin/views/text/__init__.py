@@ -1,0 +1,1 @@
+"""Digits, CSV, JSON and the exported table."""

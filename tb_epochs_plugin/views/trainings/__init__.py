@@ -1,0 +1,1 @@
+"""What is told of each training: its summary, state, settings and evidence."""

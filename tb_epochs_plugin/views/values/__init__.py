@@ -1,0 +1,1 @@
+"""Epoch values, metrics and their directions."""
