@@ -82,7 +82,7 @@ class Placing:
             return False
         apart = gaps(epoch).round()
         # A single value is a total or a summary, unless it is the only batch so far.
-        is_batch = len(epoch) == 1 and counter is self._log.leads and epoch[0] > 1.5
+        is_batch = len(epoch) == 1 and counter is self._log.lead_counter and epoch[0] > 1.5
         if counter.label.role != "value" or ((apart == 1).all() and not is_batch):
             return True
         # Every nth epoch's value comes with its evaluation, and every nth batch does not.

@@ -51,7 +51,7 @@ def describe(
 
 
 def _named(ends: Ends, log: Log) -> Reading:
-    series = (ends.counter or log.leads).series
+    series = (ends.counter or log.lead_counter).series
     return Reading(
         ends.kind,
         ends.stated,
@@ -66,7 +66,7 @@ def _named(ends: Ends, log: Log) -> Reading:
 
 
 def _measured(ends: Ends, log: Log) -> Reading:
-    progress, counter = log.progress, ends.counter or log.leads
+    progress, counter = log.progress, ends.counter or log.lead_counter
     reading = _named(ends, log)._replace(
         ends=min(len(ends.epoch), ENOUGH),
         first=ends.epoch.item(0),

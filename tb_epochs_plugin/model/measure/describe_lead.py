@@ -69,7 +69,9 @@ def _is_steady(log: Log) -> bool | None:
     lead = log.progress.lead
     if not vocab.is_result(lead.label.metric):
         return None
-    beside = [s for s in log.leads.members if s is not lead and vocab.is_result(s.label.metric)]
+    beside = [
+        s for s in log.lead_counter.members if s is not lead and vocab.is_result(s.label.metric)
+    ]
     own = lead.ask(_moves_steadily)
     if own or not beside:
         return own
@@ -123,7 +125,7 @@ def _summed_up(log: Log) -> Iterator[str]:
 
 
 def _of_updates(log: Log) -> Iterator[str]:
-    for series in log.leads.members if not log.progress.shares_steps else ():
+    for series in log.lead_counter.members if not log.progress.shares_steps else ():
         is_count = series.label.metric in ("iter", "iteration", "num_updates")
         is_norm = vocab.words(series.tag) >= {"grad", "norm"} and not log.evaluations
         if is_norm or (is_count and series.value.item(-1) == series.last):
@@ -139,7 +141,9 @@ def _episodes(log: Log) -> Iterator[str]:
 
 def _short(log: Log) -> Short:
     scalars = (one for one in log.scalars if len(one) > MANY_MORE * ENOUGH)
-    if any(len(c) >= ENOUGH and c.kind == "same" for c in (log.leads, *log.results, *scalars)):
+    if any(
+        len(c) >= ENOUGH and c.kind == "same" for c in (log.lead_counter, *log.results, *scalars)
+    ):
         return None
     alike = all(one.with_lead for one in (*log.results, *log.scalars))
     return "on one counter" if alike else "on several"

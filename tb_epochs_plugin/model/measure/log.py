@@ -20,7 +20,7 @@ class Log:
     def __init__(self, series: Sequence[Series], progress: Progress) -> None:
         self.series, self.progress = series, progress
         self.counters = counters_of(series, progress)
-        self.leads = next(one for one in self.counters if one.series is progress.lead)
+        self.lead_counter = next(one for one in self.counters if one.series is progress.lead)
         # The scalars that hold the epoch.
         scalars = [one for one in self.counters if one.label.role in ("epoch", "progress")]
         self.scalars = sorted(scalars, key=len, reverse=True)[:_MOST_ASKED]

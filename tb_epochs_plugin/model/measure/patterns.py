@@ -24,7 +24,9 @@ def steps_as_epochs(log: Log) -> Iterator[Ends]:
     if progress.lead.label.counts in ("updates", "samples") or progress.cycles or progress.stuck:
         return
     named = [one for one in log.counters if one.kind == "same" and stated_by(one)]
-    counter = max(named, key=lambda c: (c.label.counts == "epochs", len(c)), default=log.leads)
+    counter = max(
+        named, key=lambda c: (c.label.counts == "epochs", len(c)), default=log.lead_counter
+    )
     if progress.shares_steps:
         last = _round_ends(log) - 1
         tick = progress.tick[last]

@@ -41,8 +41,8 @@ class Progress:
         self.interval = stride or usual_gap(tick if len(tick) > 1 else np.append(0, tick))
         self.origin = -1.0 if self.first in (0, self.interval - 1) else 0.0  # before any update
         self.fresh = self.first - self.origin <= self.interval + 1  # it begins with its counter
-        self.cycles = rebuilt_from is not None and len(lead.drops) > 0
-        self.stuck = shares_steps and not len(rounds)
+        self.cycles = rebuilt_from is not None and len(lead.drops) > 0  # its step starts again
+        self.stuck = shares_steps and not len(rounds)  # its step never moves
         # Its ticks were rebuilt without knowing how many updates lie between them.
         self.rough = rebuilt_from == 0 or (rebuilt_from is not None and self.interval > 1)
 
