@@ -183,3 +183,53 @@ def test_evaluations_on_a_schedule_stand_at_their_steps(tmp_path):
     values = stream(only(tmp_path), "val")
     assert np.allclose(at(values), values.value, atol=0.3)
     assert values.estimated("epoch").all()
+
+
+def sparse(log, epoch, *, done=None):
+    """The batches of one epoch of 137, of which every tenth is logged."""
+    for step in range(137 * (epoch - 1), 137 * epoch):
+        if step % 10 == 0:
+            log.add("train/loss", 2 / (1 + step / 500), step - (done or 0))
+
+
+@pytest.mark.parametrize(
+    "epochs", [(5, 10, 12), (1, 2, 3, 5, 8)], ids=["and the last", "when best"]
+)
+@pytest.mark.parametrize("size", [1, 137])
+def test_results_that_come_unevenly_are_exact_if_their_steps_tell(epochs, size, tmp_path):
+    log = Log(tmp_path)
+    for epoch in range(1, 13):
+        sparse(log, epoch)
+        if epoch in epochs:
+            log.add("val/loss", 1, size * epoch)
+        log.mark(epoch)
+    assert exact(stream(only(tmp_path), "val")) == list(epochs)
+
+
+def test_a_test_follows_the_epoch_that_was_stopped_before_its_mark(tmp_path):
+    log = Log(tmp_path)
+    for epoch in (1, 2, 3):
+        for tag in ("train/loss", "val/loss"):
+            log.add(tag, 1, epoch)
+        if epoch < 3:
+            log.mark(epoch)
+    log.add("test/loss", 1, 0)
+    test = stream(only(tmp_path), "test")
+    assert (at(test), test.estimated("epoch").all()) == ([3], True)
+
+
+@pytest.mark.parametrize("marked", [True, False])
+def test_a_resume_may_count_steps_anew_and_evaluate_first(marked, tmp_path):
+    log = Log(tmp_path)
+    for epochs in ((1, 2, 3), (4, 5, 6)):
+        log.add("val/loss", epochs[0] - 1, 0) if marked else None
+        for epoch in epochs:
+            sparse(log, epoch, done=137 * (epochs[0] - 1))  # the second begins at its step 9
+            log.add("val/loss", epoch, epoch)
+            log.mark(epoch) if marked else None
+        log = log.next_process()
+    training = only(tmp_path)
+    values = stream(training, "val")
+    assert (at(values), training.abandoned_points) == (values.value.tolist(), 0)
+    assert values.estimated("epoch").sum() <= 1
+    assert values.estimated("step")[values.value > 0].all()

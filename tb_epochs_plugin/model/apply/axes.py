@@ -52,5 +52,7 @@ def _steps(epoch: Ramp | None, progress: Progress) -> Ramp:
         return IDENTITY
     if progress.rebuilt_from == 0:
         return replace(IDENTITY, exact=False)
-    logged = np.array([progress.origin - 1, progress.tick[progress.rebuilt_from - 1]])
+    # An epoch may have ended at any unlogged step after the last that stands, so not at that.
+    last = progress.tick[progress.rebuilt_from - 1] - progress.rough / 2
+    logged = np.array([progress.origin - 1, last])
     return Ramp(logged, logged, np.ones(2, bool))

@@ -40,6 +40,11 @@ class Marks:
     def wall_time(self) -> Array:
         return np.asarray(self.series.wall_time[self.index])
 
+    @property
+    def has_batches_in_each(self) -> bool:
+        """Whether several batches were logged in each marked epoch."""
+        return bool(self.batches and self.sizes(self.batches)[self.whole].min(initial=2) > 1)
+
     def parts(self, series: Series) -> Array:
         """Return for each point how many marks were written before it."""
         before = np.maximum.accumulate(self.series.written_before(series, "left"))

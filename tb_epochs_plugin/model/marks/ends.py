@@ -9,7 +9,7 @@ import numpy as np
 
 from tb_epochs_plugin.conventions.labels import Array
 from tb_epochs_plugin.model.marks.count import Marks
-from tb_epochs_plugin.model.marks.results import Results
+from tb_epochs_plugin.model.marks.standing import Standing
 from tb_epochs_plugin.model.measure.ends import Ends
 from tb_epochs_plugin.model.measure.progress import Progress, along, counted
 from tb_epochs_plugin.model.series import Series
@@ -25,12 +25,12 @@ def progress_by(marks: Marks, lead: Series) -> Progress:
     return counted(lead) if stands_at_marks or counts_epochs or lead.label.every_batch else progress
 
 
-def ends_of(marks: Marks, progress: Progress, results: Mapping[Series, Results]) -> Ends:
+def ends_of(marks: Marks, progress: Progress, standing: Mapping[Series, Standing]) -> Ends:
     """Return the ticks between which each mark was made."""
-    lead = results.get(progress.lead)
+    lead = standing.get(progress.lead)
     if lead and lead.at_marks.any():
         return _by_epoch_values(lead, progress)
-    return _between_batches(marks, progress, results)
+    return _between_batches(marks, progress, standing)
 
 
 def with_two_ends(ends: Ends, progress: Progress) -> Ends:
@@ -66,9 +66,10 @@ def with_unmarked(marked: Ends, read: Ends, *, is_sure: bool) -> Ends:
     return Ends("marks", *columns, exact=exact)
 
 
-def _by_epoch_values(lead: Results, progress: Progress) -> Ends:
+def _by_epoch_values(lead: Standing, progress: Progress) -> Ends:
     """A log without batches: its lead has a point at each mark, whose step may be the update."""
-    epoch, tick = lead.epoch[lead.at_marks], progress.tick[lead.at_marks].astype(float)
+    last_points = lead.results.points.cumsum()[lead.at_marks] - 1
+    epoch, tick = lead.epoch[lead.at_marks], progress.tick[last_points].astype(float)
     last = np.append(epoch[1:] > epoch[:-1], True) & np.append(tick[1:] > tick[:-1], True)
     epoch, tick = epoch[last], tick[last]
     ends, offsets = Ends("marks", epoch, tick, tick), epoch - tick
@@ -79,11 +80,11 @@ def _by_epoch_values(lead: Results, progress: Progress) -> Ends:
     return ends
 
 
-def _between_batches(marks: Marks, progress: Progress, results: Mapping[Series, Results]) -> Ends:
+def _between_batches(marks: Marks, progress: Progress, standing: Mapping[Series, Standing]) -> Ends:
     """Each mark lies between two logged batches, and a result at the batches' step tells where."""
     before = progress.lead.written_before(marks.series)
     low, high = (side[marks.index].astype(float) for side in progress.bracket(marks.series, before))
-    for own in results.values():
+    for own in standing.values():
         if (stated := _stated(own, marks)) is not None:
             at, tick = stated
             fits = (tick >= low[at]) & (tick <= high[at] + 1)
@@ -92,19 +93,11 @@ def _between_batches(marks: Marks, progress: Progress, results: Mapping[Series, 
     return Ends("marks", marks.epoch, low, high, exact=(low == high) & is_apart)
 
 
-def _stated(results: Results, marks: Marks) -> tuple[Array, Array] | None:
+def _stated(standing: Standing, marks: Marks) -> tuple[Array, Array] | None:
     """Return the marks at which it has results, with the ticks that their steps state."""
-    counter = results.counter
-    known = results.at_marks & ~results.unsure & (results.epoch > 0)
-    is_stuck = results.series.first == results.series.last and results.series.first <= 1
-    if (
-        counter.kind != "same"
-        or is_stuck
-        or not known.any()
-        or results.bursts
-        or not results.is_measured
-    ):
+    r, sure = standing.results, standing.sure
+    has_steps = r.counter.kind == "same" and not r.bursts and r.step.max() > 1
+    if not (has_steps and r.is_measured and sure.any()):
         return None
-    tick = counter.tick[known]
-    epoch, first = np.unique(results.epoch[known], return_index=True)
-    return marks.epoch.searchsorted(epoch), counter.last_batches(tick[first])
+    epoch, first = np.unique(standing.epoch[sure], return_index=True)
+    return marks.epoch.searchsorted(epoch), r.counter.last_batches(r.counter.tick[sure][first])

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tb_epochs_plugin.conventions.labels import Array
 from tb_epochs_plugin.model.apply.axes import timeline_of
 from tb_epochs_plugin.model.apply.place import ESTIMATED, Placing
 from tb_epochs_plugin.model.marks.count import Marks
@@ -14,6 +15,7 @@ from tb_epochs_plugin.model.marks.ends import ends_of, progress_by, with_two_end
 from tb_epochs_plugin.model.marks.places import place_of
 from tb_epochs_plugin.model.marks.results import Results
 from tb_epochs_plugin.model.marks.samples import counted_by
+from tb_epochs_plugin.model.marks.standing import Standing, standing_of
 from tb_epochs_plugin.model.measure.counters import Counter
 from tb_epochs_plugin.model.measure.ends import Ends
 from tb_epochs_plugin.model.measure.log import Log
@@ -33,25 +35,14 @@ class Marked:
 
     def __init__(self, everything: Sequence[Series], marks: Marks, lead: Series) -> None:
         self.log, self._marks = Log(everything, progress_by(marks, lead)), marks
-        self._results = {
-            series: Results(series, counter, marks)
+        self._standing = {
+            series: standing_of(Results(series, counter, marks))
             for counter in self.log.counters
             if not self._has_batches(counter)
             for series in counter.members
         }
-        held_out = [own for own in self._results.values() if own.series.label.held_out]
-        if any(own.comes_inside for own in held_out if not own.bursts):
-            for own in held_out:  # the batches of such evaluations have no steps to show it
-                own.unsure |= own.bursts and not own.sees_each_batch
-        if leads := self._results.get(lead):  # what is written with a sure evaluation is sure too
-            alike = (own for own in held_out if np.array_equal(own.series.step, lead.step))
-            if (
-                leads.is_measured
-                and lead.stride
-                and any(not own.comes_inside for own in alike if own is not leads)
-            ):
-                leads.unsure[:] = False
-        self._ends = ends_of(marks, self.log.progress, self._results)
+        self._compare_series()
+        self._ends = ends_of(marks, self.log.progress, self._standing)
         if marks.from_zero:
             self.log.notices.append(_FROM_ZERO)
 
@@ -83,13 +74,34 @@ class Marked:
         for counter in self.log.counters:
             place = placing.place(counter)
             for series in counter.members:
-                if results := self._results.get(series):
-                    own = place_of(results, self._marks, place, timeline)
+                if standing := self._standing.get(series):
+                    own = place_of(standing, place, timeline)
                 else:  # batches, even those that happen to end their epochs
                     guessed = place.guessed | (ESTIMATED if counter.progress.rough else set())
                     tick = counter.tick if counter.kind == "same" else place.tick
                     own = place._replace(tick=tick, per="batch", by_epoch=False, guessed=guessed)
                 yield series, own._replace(unsure=True) if self._marks.unsure else own
+
+    def _compare_series(self) -> None:
+        """Let what one series shows hold for the others that were written with it."""
+        everything = list(self._standing.values())
+        evaluations = [one for one in everything if one.results.held_out and not one.results.bursts]
+        sure = {
+            pair for one in evaluations for pair in _steps_at_marks(one, one.sure) if pair[0] > 1
+        }
+        comes_inside = any(
+            (~one.sure & (one.epoch != 0) & ~one.results.is_open).any() for one in evaluations
+        )
+        lead = self._standing.get(self.log.progress.lead)
+        for one in everything:
+            r = one.results
+            if r.bursts:  # they have no steps to show that evaluations come inside epochs
+                one.unsure |= comes_inside and not r.sees_each_batch
+            elif r.is_measured:
+                doubted = np.flatnonzero(one.unsure)
+                one.unsure[doubted] = [pair not in sure for pair in _steps_at_marks(one, doubted)]
+            if lead and one is not lead and not lead.at_marks[-1]:  # an epoch was never marked
+                one.epoch[r.is_open] = np.nan
 
     def _has_batches(self, counter: Counter) -> bool:
         """Tell whether its series are logged with the batches, or several times in an epoch."""
@@ -98,3 +110,7 @@ class Marked:
             return False
         sizes = marks.sizes(counter.series)[marks.whole]
         return counter.with_lead or (len(sizes) > 0 and bool(sizes.mean() > 1.5))
+
+
+def _steps_at_marks(standing: Standing, chosen: Array) -> Iterator[tuple[int, float]]:
+    return zip(standing.results.step[chosen].tolist(), standing.epoch[chosen].tolist(), strict=True)

@@ -62,9 +62,18 @@ class Seam:
         )
         if first <= began[0] or (old.track.goes_back and goes_back):
             return True
-        # It may log more rarely than before, or the earlier one was stopped before it logged.
-        is_next = first - old.track.points.step[-1] == self.gap
-        return bool(first <= self.gap > usual_gap(began) and not is_next)
+        if first - old.track.points.step[-1] == self.gap:
+            return False
+        # No checkpoint lies before the first logged batch, wherever the earlier one logged that.
+        return first < self.gap or first == self.gap > usual_gap(began) or self._marks_say_so(old)
+
+    def _marks_say_so(self, old: Chain) -> bool:
+        """Tell whether the step falls back into an epoch that the marks do not do again."""
+        for marks, track in self._shared():
+            if track.label.role == "mark" and track.points.value[0] > marks.track.points.value[-1]:
+                undone = old.tail(old.count_from(self.new.first) + 1)
+                return bool(undone.written_before(marks.tail(1))[0] > 1)
+        return False
 
     @cached_property
     def only_evaluates(self) -> bool:
