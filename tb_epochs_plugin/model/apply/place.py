@@ -36,7 +36,7 @@ class Placing:
         place = self._at_steps(counter) if counter.kind == "same" else self._elsewhere(counter)
         if counter.progress.rough and self._ramp and (self._ramp(place.tick).round(6) % 1).any():
             place = place._replace(guessed=place.guessed | ESTIMATED)
-        if place.step is not None and -1 <= place.step.min() < 0:
+        if place.step is not None and place.step.min() == -1:
             place = place._replace(step=place.step.clip(0))
         return place
 
@@ -46,7 +46,7 @@ class Placing:
             if samples := timeline.ramps.get("samples"):
                 return Place(timeline, samples.inverse(series.step.astype(float)))
             self._log.notice(f"The steps of `{series.tag}` count samples: give the batch size.")
-        if ramp and (epoch := epochs_of(counter, ramp, self._finished, self._ends)) is not None:
+        if ramp and (epoch := epochs_of(counter, ramp, self._finished)) is not None:
             per: Per = "batch" if counter.kind == "bursts" else "epoch"
             step = None if counter.stated is None else _each_point(counter, counter.stated)
             return Place(timeline, ramp.inverse(epoch), per, step, by_epoch=True)
@@ -106,9 +106,8 @@ class Placing:
             return Place(timeline, self._snap(step, np.maximum(low, step - 1), step), per, step)
         if (beyond := _beyond_lead(counter)) is not None:
             low, high = low + beyond, high + beyond + 1
-        is_rare = counter.kind != "own" or len(low) * 2 <= len(counter.progress)
         told_ends = self._ends is not None and counter is self._ends.counter
-        if label.held_out or (is_rare and (label.rate == "epoch" or len(low) == 1 or told_ends)):
+        if label.held_out or label.rate == "epoch" or len(low) == 1 or told_ends:
             guessed = _STEP if (low == high).all() else ESTIMATED | _STEP
             per = per or ("epoch" if told_ends else None)
             return Place(timeline, self._snap(low, low, high), per, guessed=guessed)

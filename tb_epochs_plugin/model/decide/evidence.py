@@ -89,7 +89,7 @@ def _too_few_batches(r: Reading, lead: Lead) -> bool:
 # What each kind of reading rests on.
 _GROUNDS = (
     Evidence(STATED, "The log has `{r.tag}`.", lambda r, _: r.kind == "scalar"),
-    Evidence(3 * STATED, "As given, `{r.tag}` counts epochs.", lambda r, _: r.stated == "user"),
+    Evidence(3 * STATED, "`{r.tag}` is logged at the epoch.", lambda r, _: r.stated == "user"),
     Evidence(
         STATED,
         "`{r.tag}` is named for the epoch, and counts by 1.",
@@ -269,20 +269,8 @@ _STEPS = (
         lambda r, lead: _steps(r) and lead.evaluated_each_step,
     ),
     Evidence(
-        HINT,
-        "So few updates would train little.",
-        lambda r, lead: (
-            _steps(r) and r.ticks_are_epochs and lead.few_steps and lead.evaluated and r.ends > 1
-        ),
-    ),
-    Evidence(
-        -SIGN,
-        "`{lead.evaluated_rarely}` was measured too rarely for a count of epochs.",
-        lambda r, lead: _steps(r) and lead.evaluated_rarely,
-    ),
-    Evidence(
         -STRONG,
-        "`{lead.slower}` counts more slowly.",
+        "`{lead.slower}` is written once in many steps.",
         lambda r, lead: _steps(r) and lead.slower,
     ),
     Evidence(

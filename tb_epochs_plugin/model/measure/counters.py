@@ -81,8 +81,6 @@ class Counter:
             return np.flatnonzero(np.diff(series.number, prepend=-1))
         starts = np.diff(self.before, prepend=-1) != 0
         starts[series.drops] = True
-        if usual_gap(series.step) > 1 and series.first == series.step[:2][-1]:
-            starts[1:] |= gaps(series.step) > 0  # the batches of one share its step
         return np.flatnonzero(starts)
 
     @cached_property
@@ -111,8 +109,7 @@ class Counter:
         A loop that logs a batch, then counts up, then evaluates, marks the end one step later.
         """
         progress, rises = self.progress, gaps(tick)
-        is_dense = len(progress) * progress.interval < 2 * len(tick)
-        if is_dense or progress.shares_steps or self.with_lead:
+        if self.with_lead:
             return tick
         written = self.before[self.before > 0]
         if _any_in(progress.tick[written - 1], tick):  # a batch of the same step came first
@@ -130,8 +127,6 @@ class Counter:
             return False
         if not len(leads) / 2 < len(own) <= len(leads) + 1:
             return False
-        if progress.stuck and not self.interleaved:
-            return False
         sample = _sample(min(len(own), len(leads)))
         return not np.count_nonzero(own[sample] != leads[sample])
 
@@ -144,17 +139,15 @@ class Counter:
             return "own"
         if label.counts == "epochs" and leads.counts and not progress.shares_steps:
             return "same" if leads.counts == "epochs" else "slow"
-        if self.with_lead and not (label.counts == "epochs" and leads.rate == "batch"):
+        if self.with_lead:
             return "same"
         if named_for_epochs(series):
             together = named_for_epochs(progress.lead) or (len(progress) > 1 and self._in_step())
             return "same" if together and not progress.shares_steps else "slow"
-        is_stated = label.counts == "updates" and label.role != "repeat"
         if label.held_out and (label.rate == "batch" or self._in_bursts()):
             return "bursts"
-        if is_stated and not (progress.shares_steps or progress.cycles):
-            return "same"
-        if self._in_step() or self._late():
+        is_stated = label.counts == "updates" and label.role != "repeat"
+        if is_stated or self._in_step() or self._late():
             return "same"
         return "slow" if self._slow() else "own"
 
@@ -165,8 +158,6 @@ class Counter:
             return True  # the first evaluation, after which the training has gone on
         if not self.series.comes_in_bursts(self.before):
             return False
-        if self._slow() and self.progress.interval > 1 and self.before[0] <= 1:
-            return False  # epochs that are shorter than the logging interval
         # Evaluations may also come several to a logged batch, each at its own step.
         return bool(gaps(self.series.step).min() < 2 or not self._in_step())
 
@@ -218,15 +209,12 @@ def counters_of(everything: Iterable[Series], progress: Progress) -> list[Counte
         label, step = series.label, series.step
         alike = label.held_out, label.rate, label.role, label.counts, label.shift, label.rescored
         steps = len(step), step[_sample(len(step))].tobytes(), series.tracks[0].file
-        groups.setdefault((alike, steps), []).append(series)
+        own = series.tag if label.tells_epoch else None  # it tells by its values
+        groups.setdefault((alike, steps, own), []).append(series)
     counters = []
-    for own in groups.values():
-        # Some tell by their values, and rebuilt ticks depend on each one's place in the file.
-        if own[0].label.tells_epoch or len(own[0]) == 1 or len(own[0].drops):
-            counters += [Counter(progress, series, [series]) for series in own]
-        else:
-            speaker = progress.lead if progress.lead in own else max(own, key=_worth)
-            counters.append(Counter(progress, speaker, own))
+    for members in groups.values():
+        speaker = progress.lead if progress.lead in members else max(members, key=_worth)
+        counters.append(Counter(progress, speaker, members))
     return counters
 
 

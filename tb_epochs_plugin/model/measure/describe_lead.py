@@ -11,14 +11,13 @@ import numpy as np
 from tb_epochs_plugin.conventions import vocabulary as vocab
 from tb_epochs_plugin.model.measure.description import Lead, Short
 from tb_epochs_plugin.model.measure.log import Log
-from tb_epochs_plugin.model.series import gaps, median
+from tb_epochs_plugin.model.series import gaps, median, usual_gap
 from tb_epochs_plugin.model.tolerances import EARLY_POINTS, ENOUGH, EPOCH_STRIDES, MANY_MORE
 from tb_epochs_plugin.model.training import Layout
 from tb_epochs_plugin.reading.snapshot import Points
 
 # Few epochs take less than the first, and few updates more than the others.
 SECONDS = (0.1, 2, 10, 30)
-_FEW_UPDATES = 320
 # An epoch's mean goes the same way in most of its early changes, and a batch's in about half.
 _STEADY, _NOISY = 0.7, 0.56
 _FEWEST_CHANGES = 8
@@ -32,7 +31,6 @@ def describe_lead(log: Log, siblings: Layout | None) -> Lead:
         progress.first,
         progress.interval if len(progress) > 1 else 1,
         points=min(len(progress), ENOUGH),
-        few_steps=progress.last <= _FEW_UPDATES,
         shares_steps=progress.shares_steps,
         rounds=len(progress.rounds) > 0,
         rough=progress.rough,
@@ -40,7 +38,6 @@ def describe_lead(log: Log, siblings: Layout | None) -> Lead:
         seconds=_seconds(log),
         steady=_is_steady(log),
         evaluated_each_step=next(_evaluated_each_step(log), ""),
-        evaluated_rarely=next(_evaluated_rarely(log), ""),
         slower=next(_slower(log), ""),
         summed_up=next(_summed_up(log), ""),
         of_updates=next(_of_updates(log), ""),
@@ -101,20 +98,15 @@ def _evaluated_each_step(log: Log) -> Iterator[str]:
             yield counter.tag
 
 
-def _evaluated_rarely(log: Log) -> Iterator[str]:
-    for counter in log.evaluations:
-        is_in_step = counter.kind == "same" and len(counter) > 1
-        if is_in_step and median(gaps(counter.tick)) not in (0, *EPOCH_STRIDES):
-            yield counter.tag
-
-
 def _slower(log: Log) -> Iterator[str]:
     progress = log.progress
     for counter in log.results if not progress.shares_steps else ():
-        is_rarer = (
-            counter.kind == "own" and counter.interleaved and 2 * len(counter) <= len(progress)
-        )
-        if len(counter) > 1 and (counter.kind == "slow" or is_rarer):
+        if counter.kind == "same":  # nobody waits so many epochs for an evaluation
+            is_slower = counter.label.held_out and usual_gap(counter.tick) not in EPOCH_STRIDES
+        else:
+            is_rarer = counter.interleaved and 2 * len(counter) <= len(progress)
+            is_slower = counter.kind == "slow" or (counter.kind == "own" and is_rarer)
+        if is_slower and len(counter) > 1:
             yield counter.tag
 
 

@@ -74,7 +74,6 @@ class Lead(NamedTuple):
     first: int  # tick
     interval: float
     points: int  # counted up to 3
-    few_steps: bool  # so few that they would train little as updates
     shares_steps: bool
     rounds: bool  # its step starts again or stands still, again and again
     rough: bool
@@ -83,8 +82,7 @@ class Lead(NamedTuple):
     steady: bool | None  # it moves as an epoch's mean does; False: as a batch's value does
     # Each of these is a tag that shows it, or "":
     evaluated_each_step: str
-    evaluated_rarely: str  # after so many steps that nobody waits as many epochs
-    slower: str  # a result on another counter, with fewer points
+    slower: str  # a result that counts more slowly, or comes too rarely for epochs
     summed_up: str  # a train result that begins only after many steps
     of_updates: str  # a value that belongs to an update, such as a gradient's norm
     episodes: str  # of reinforcement learning

@@ -70,7 +70,4 @@ def evaluations_in(counter: Counter, low: Array, high: Array) -> Array | None:
         return None
     # An evaluation every so many steps may fall into a bracket by chance; then others do not.
     only_ends = tick.searchsorted(low[-1]) == count - inside[-1]
-    if (only_ends and count >= min(2, len(low), len(tick))) or counter.label.role == "repeat":
-        return np.where(inside, found, np.nan)  # Keras evaluates nowhere else
-    is_even = (gaps(found) == found[0] - counter.progress.origin).all()
-    return found.astype(float) if count == len(low) > 1 and is_even else None
+    return np.where(inside, found, np.nan) if only_ends or count == len(low) > 1 else None

@@ -107,8 +107,8 @@ def _stands_still(lead: Series, everything: Sequence[Series], at_epochs: bool) -
         return False
     if at_epochs or lead.first == lead.last or lead.label.counts == "epochs":
         return True
-    # Micro-batches share a step too, but they are few, and evaluations are rarer than steps.
-    held_out = [other for other in everything if other.label.held_out and len(other) > 1]
-    if held_out:
-        return any(usual_gap(other.step) in EPOCH_STRIDES for other in held_out)
-    return not any(other.label.tells_epoch and other.label.counts for other in everything)
+    # Micro-batches share a step too, but then evaluations are rarer than steps.
+    held_out = (other for other in everything if other.label.held_out and len(other) > 1)
+    return all(usual_gap(other.step) in EPOCH_STRIDES for other in held_out) and not any(
+        other.label.counts == "updates" for other in everything
+    )

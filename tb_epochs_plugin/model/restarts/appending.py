@@ -70,8 +70,6 @@ def _redone(seam: Seam, new: Track) -> int:
         starts_over = over and resumed <= logged_numbers(old.first)[0] and new.evaluation is None
         return 0 if starts_over else old.count_from(resumed, numbers=True)
     first, start = new.points.step[0], old.first.points.step[0]
-    if old.length == 1 and not over:  # its only point may be done again too
-        start = min(start, 1)
     has_own_counter = new.key == seam.epoch_counter or new.label.counts == "epochs"
     if first <= start or old.track.goes_back or (over and not has_own_counter):
         return 0
@@ -100,19 +98,13 @@ def _lead_steps(seam: Seam) -> int:
     is_stuck = any(len(one) > 1 and one.first == one.last for one in (lead, new))
     if len(lead.drops) or len(new.drops) or is_stuck or seam.only_evaluates:
         return 0
-    last = lead.last
-    for chain in seam.chains.values():  # an evaluation may have come after the last batch
-        other = Series([chain.track])
-        if last < other.last <= last + seam.gap and in_step(other, lead):
-            last = other.last
-    return last + (new.first in (0, seam.gap - 1))
+    return lead.last + (new.first in (0, seam.gap - 1))
 
 
 def _steps_before(seam: Seam, old: Chain | None, new: Series, lead_steps: int) -> int:
-    epochs = seam.attempt.series[seam.epoch_counter] if seam.epoch_counter else None
-    like_epochs = epochs and not epochs.label.tells_epoch and new.first == epochs.first
-    has_own_counter = like_epochs or new.label.counts == "epochs" != seam.new.label.counts
-    if lead_steps and not has_own_counter and in_step(new, seam.new):
+    counts_epochs = new.key == seam.epoch_counter or new.label.counts == "epochs"
+    is_leads = not counts_epochs or seam.new.label.counts == "epochs"
+    if lead_steps and is_leads and in_step(new, seam.new):
         return lead_steps
     # A script may evaluate at step 0 whenever it starts, and then go on where it was.
     goes_on = old and len(new) > 1 and new.step[1] > old.track.points.step[-1] > new.first
@@ -121,10 +113,7 @@ def _steps_before(seam: Seam, old: Chain | None, new: Series, lead_steps: int) -
     # It starts over too. Unless it was stuck, or the batches of one test, it goes on by itself.
     recent = old.tail(EARLY_POINTS)
     is_rising = len(recent) > 1 and gaps(recent.step).min() > 0 and not len(new.drops)
-    if not is_rising or new.numbered or seam.old is None or seam.only_evaluates:
-        return 0
-    before = seam.old.tail(max(len(seam.old.track), 3)).written_before(recent)
-    if before[0] == before[-1] and new.label.counts != "epochs":
+    if not is_rising or seam.only_evaluates:
         return 0
     return int(recent.last + usual_gap(recent.step) - new.first)
 

@@ -55,12 +55,8 @@ class Seam:
         return Signs(True, None, epoch_goes_on=epoch, loss=self._loss())
 
     def _starts_over(self, old: Chain) -> bool:
-        first, began, goes_back = (
-            self.new.first,
-            old.first.points.step,
-            self.new.tracks[0].goes_back,
-        )
-        if first <= began[0] or (old.track.goes_back and goes_back):
+        first, began = self.new.first, old.first.points.step
+        if first <= began[0]:
             return True
         if first - old.track.points.step[-1] == self.gap:
             return False
@@ -81,13 +77,12 @@ class Seam:
         new, old = self.new, self.old
         if not new.label.held_out:
             return new is not self.attempt.lead and not trains(new.label)
-        if old is None or len(new) < 2 or old.track.goes_back:
+        if old is None or len(new) < 2:
             return True
-        if new.label.counts == "epochs" or not self._trained:
+        if new.label.counts == "epochs":
             return False
-        # Evaluations that come as slowly as before had training in between, whose file is missing.
-        before, now = (gaps(time[:2]).sum() for time in (old.first.points.wall_time, new.wall_time))
-        return len(new) < ENOUGH or not before / 2 < now < 2 * before or not self.starts_over
+        # Several that start over had training in between, whose file is missing.
+        return self._trained and (len(new) < ENOUGH or not self.starts_over or len(new.drops) > 0)
 
     @property
     def _trained(self) -> bool:
