@@ -87,7 +87,7 @@ def build(request: Request) -> Training:
     # Lightning counts on to an epoch that it never begins, so only values tell how far it got.
     values = (s for s in shown if s.timeline is placed.timeline and s.role == "value")
     last = max((stream.tick.item(-1) for stream in values), default=progress.last)
-    left = sum(sum(restart.left.values()) for restart in restarts) + sum(map(len, rescored))
+    left = sum(restart.abandoned for restart in history.restarts) + sum(map(len, rescored))
     return Training(
         placed.timeline,
         tuple(named_apart(shown)),
@@ -206,7 +206,7 @@ def _abandoned(
     history: History, streams: Mapping[Key, Stream], rescored: list[Stream]
 ) -> Iterator[Stream]:
     for restart in history.restarts:
-        yield from abandoned(restart, streams) if restart.lead in streams else ()
+        yield from abandoned(restart, streams)
     yield from (stream.changed(note=_RESCORED).in_order() for stream in rescored)
 
 

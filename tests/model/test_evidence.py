@@ -1,5 +1,6 @@
 """What a log tells of its epochs, and above all what it does not."""
 
+import os
 import random
 
 import pytest
@@ -186,25 +187,37 @@ def test_each_timeline_says_what_it_rests_on():
     assert sentence == "Epochs come from the `epoch` scalar, which counts from 0."
 
 
-def test_any_jumble_of_points_loads_and_none_is_lost(tmp_path):
+@pytest.mark.parametrize("marks", [0, 0.15])
+def test_any_jumble_of_points_loads_and_none_is_lost(marks, tmp_path):
     tags = ["loss", "val_loss", "epoch", "epoch_loss", "batch_size", "samples", "train/epoch"]
-    for seed in range(150):
+    tags += ["fold1/loss", "test/acc"]
+    for seed in range(int(os.environ.get("FUZZ_SEEDS", "150"))):
         rng = random.Random(seed)
         log, count = Log(tmp_path / str(seed)), rng.randint(1, 60)
-        steps, chosen = dict.fromkeys(tags, 0), rng.sample(tags, rng.randint(1, 4))
+        steps, chosen, done = dict.fromkeys(tags, 0), rng.sample(tags, rng.randint(1, 4)), 0
         for _ in range(count):
             tag = rng.choice(chosen)
             steps[tag] += rng.choice([1, 1, 1, 1, 0, 5, -steps[tag], -3, 2**40 * (seed % 9 == 0)])
             value = rng.choice([steps[tag], steps[tag] // 3, rng.random(), float("nan"), 1e30])
             log.add(tag, value, steps[tag], rng.choice(["exp", "exp", "exp/validation"]))
+            if rng.random() < marks:
+                done = max(done + rng.choice([1, 1, 1, 1, 0, 0.5, 3, -1, -done]), 0)
+                log.mark(done, rng.choice([None, 10, 0]))
             if rng.random() < 0.05:
                 log = log.next_process()
         given = rng.choice([{}, {}, {"steps_per_epoch": 4}, {"step_counts": "epochs"}])
         found = trainings(tmp_path / str(seed), **given).values()
-        streams = [s for t in found for s in (*t.streams, *t.abandoned)]
+        left = [s for t in found for s in t.abandoned]
+        streams = [*left, *(s for t in found for s in t.streams)]
         assert sum(map(len, streams)) == count, seed
+        assert sum(map(len, left)) == sum(t.abandoned_points for t in found), seed
+        assert all(
+            list(t.read_accounts()) or t.timeline.source == "logger" or t.empty for t in found
+        )
         for one in streams:
-            assert (epochs := at(one)) is None or epochs == sorted(epochs), seed
+            assert (epochs := at(one)) is None or (epochs == sorted(epochs) and epochs[0] >= 0), (
+                seed
+            )
 
 
 @pytest.mark.parametrize(

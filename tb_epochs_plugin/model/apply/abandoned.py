@@ -14,7 +14,7 @@ from tb_epochs_plugin.model.measure.progress import along, counted
 from tb_epochs_plugin.model.restarts.histories import Restart
 from tb_epochs_plugin.model.series import Series
 from tb_epochs_plugin.model.streams import Place, named_apart, stream_of
-from tb_epochs_plugin.model.timeline import EPSILON, Ramp, Timeline
+from tb_epochs_plugin.model.timeline import EPSILON, UNKNOWN, Ramp, Timeline
 from tb_epochs_plugin.model.training import Stream
 
 
@@ -31,22 +31,26 @@ def checkpoint(restart: Restart, lead: Stream) -> float:
 
 def abandoned(restart: Restart, kept: Mapping[Key, Stream]) -> list[Stream]:
     """Return what `restart` left behind. The training is taken to go on there as it had before."""
-    return named_apart([stream.in_order() for stream in _streams(restart, kept)])
+    tails = (restart.then[key].tail(points) for key, points in restart.left.items())
+    left = [series for series in tails if series.label.role != "mark"]
+    if restart.lead in kept:
+        streams = _placed(left, restart, kept)
+    else:  # nothing is left of what they could be placed by
+        streams = (stream_of(series, Place(UNKNOWN, series.step)) for series in left)
+    return named_apart([stream.in_order() for stream in streams])
 
 
-def _streams(restart: Restart, kept: Mapping[Key, Stream]) -> Iterator[Stream]:
+def _placed(left: list[Series], restart: Restart, kept: Mapping[Key, Stream]) -> Iterator[Stream]:
     stands, count = kept[restart.lead], restart.left.get(restart.lead, 0)
     lead = restart.then[restart.lead].tail(count + 1)  # from the last point that was kept
     is_counted = shares_steps(lead) and not np.array_equal(stands.tick[:2], lead.step[:2])
     progress = counted(lead) if is_counted and count > 1 else along(lead)
     shift = stands.tick[min(max(restart.kept, 1), len(stands)) - 1] - progress.first
     timeline = _going_on(stands.timeline, checkpoint(restart, stands))
-    for key, points in restart.left.items():
-        series, like = restart.then[key].tail(points), kept.get(key)
-        if series.label.role == "mark":
-            continue
-        if key == restart.lead:
-            place = Place(timeline, progress.tick[-points:] + shift)
+    for series in left:
+        like = kept.get(series.key)
+        if series.key == restart.lead:
+            place = Place(timeline, progress.tick[-len(series) :] + shift)
         elif (epoch := _numbers(series, timeline)) is not None:
             place = Place(timeline, epoch, by_epoch=True)
         elif progress.rebuilt_from is None and in_step(series, lead):

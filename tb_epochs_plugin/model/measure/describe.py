@@ -85,7 +85,7 @@ def _measured(ends: Ends, log: Log) -> Reading:
         batches=min(most // progress.interval, ENOUGH),
         uneven=_is_uneven(ends),
         by_the_clock=ends.counter is not None and _by_the_clock(counter),
-        stops_between=len(steps) == 1 and total % 1000 == 0 < total % steps[0],
+        stops_between=len(steps) == 1 and total % 1000 == 0 < total % (steps[0] or 1),
         after_first_batch=_after_first_batch(counter),
         rare=len(progress) >= 2 * len(counter.groups) > 2,
         single=counter.series.first if len(counter) == 1 else None,

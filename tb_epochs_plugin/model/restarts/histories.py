@@ -28,6 +28,11 @@ class Restart:
     lead: Key
 
     @property
+    def abandoned(self) -> int:
+        """How many values it abandoned."""
+        return sum(n for key, n in self.left.items() if self.then[key].track.label.role != "mark")
+
+    @property
     def kept(self) -> int:
         """How many of the lead's points came before the checkpoint."""
         return self.then[self.lead].length - self.left.get(self.lead, 0)
