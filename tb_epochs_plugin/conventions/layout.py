@@ -22,6 +22,7 @@ _NUMBERED = re.compile(r"(?P<set>dev|val|valid|validation|eval)[-_](?:epoch[-_]?
 _TRAINERS_OWN_RUN = re.compile(  # of transformers, and of Lightning
     r"(?:(?P<home>.+?)/)??(?:runs/[A-Z][a-z]{2}\d\d_[\d-]{8}_[^/]*|(?:lightning_logs/)?version_\d+)"
 )
+_SPLIT_NAME = re.compile("|".join([*vocab.SPLIT_WORDS, *OWN_RUNS]))
 _TOGETHER = 1.0  # seconds in which one process opens its writers
 _SOON_AFTER = 30.0  # the same, if each writes the model's graph first
 _LOG_WORDS = ("log", "logs", "summary", "summaries", "writer", "events", "tb", "board")
@@ -138,11 +139,14 @@ class _Layout:
             self._scalars_line(run)
             or self._final_results(run)
             or self._numbered(run)
-            or self._split_directory(run)
-            or self._split_above(run)
-            or self._split_in_name(run)
+            or self._named_for_split(run)
             or Place(run)
         )
+
+    def _named_for_split(self, run: str) -> Place | None:
+        if not _SPLIT_NAME.search(run.lower()):  # as for the thousands of runs of a search
+            return None
+        return self._split_directory(run) or self._split_above(run) or self._split_in_name(run)
 
     def _splits(self, run: str) -> set[str]:
         return {split for tag in self.tags.get(run, ()) if (split := take_split(tag)[0])}

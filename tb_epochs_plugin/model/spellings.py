@@ -11,7 +11,6 @@ from weakref import WeakKeyDictionary
 from tb_epochs_plugin.model.training import Stream, Training
 
 _SHORT = re.compile(r"(?<![a-z])acc(?![a-z])", re.IGNORECASE)
-_METRICS: WeakKeyDictionary[Training, frozenset[str]] = WeakKeyDictionary()
 _RENAMED: WeakKeyDictionary[Training, tuple[frozenset[str], Training]] = WeakKeyDictionary()
 
 
@@ -22,22 +21,19 @@ def spelled_out(metric: str) -> str:
 
 def in_one_spelling(trainings: Mapping[str, Training]) -> dict[str, Training]:
     """Spell out the short names whose long form another training has. One with both keeps both."""
-    own = {name: _metrics(training) for name, training in trainings.items()}
-    kinds = set(own.values())
-    everywhere = frozenset[str]().union(*kinds)
-    others = {kind: everywhere - kind for kind in kinds}
-    short = {kind: frozenset(m for m in kind if spelled_out(m) in others[kind]) for kind in kinds}
-    return {name: _renamed(one, short[own[name]]) for name, one in trainings.items()}
+    everywhere = _metrics(trainings.values())
+    doubled = {name for name in everywhere if name != spelled_out(name) in everywhere}
+    return {name: _renamed(one, doubled) if doubled else one for name, one in trainings.items()}
 
 
-def _metrics(training: Training) -> frozenset[str]:
-    if training not in _METRICS:
-        _METRICS[training] = frozenset(stream.metric.casefold() for stream in training.streams)
-    return _METRICS[training]
+def _metrics(trainings: Iterable[Training]) -> set[str]:
+    return {stream.metric.casefold() for training in trainings for stream in training.streams}
 
 
-def _renamed(training: Training, short: frozenset[str]) -> Training:
+def _renamed(training: Training, doubled: set[str]) -> Training:
     """The same request gives the same object, so that views stay cached."""
+    own = _metrics([training])
+    short = frozenset(name for name in own & doubled if spelled_out(name) not in own)
     if not short:
         return training
     if training not in _RENAMED or _RENAMED[training][0] != short:

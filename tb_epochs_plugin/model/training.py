@@ -102,7 +102,9 @@ class Stream:
         return self.step if axis == "step" else self.epoch if axis == "epoch" else None
 
     def on(self, timeline: Timeline) -> Stream:
-        return self.changed(timeline=timeline)
+        copy = Stream(*_STREAM_FIELDS(self))
+        copy.timeline = timeline
+        return copy
 
     def changed(self, **fields: Any) -> Stream:
         return _with(Stream(*_STREAM_FIELDS(self)), fields)

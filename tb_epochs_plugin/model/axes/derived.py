@@ -47,10 +47,13 @@ def _described(
     training: Training, files: Sequence[EventFile], hparams: Hyperparameters
 ) -> Training:
     timelines = _timelines(training.streams, files, hparams, training.restarts)
+    abandoned = (
+        partial(_abandoned, training, files, hparams) if training.abandoned_points else tuple
+    )
     return training.changed(
         timeline=timelines.get(training.timeline, training.timeline),
         streams=tuple([stream.on(timelines[stream.timeline]) for stream in training.streams]),
-        read_abandoned=partial(_abandoned, training, files, hparams),
+        read_abandoned=abandoned,
         hparams=hparams,
         table=_table(training, files),
     )

@@ -68,7 +68,8 @@ class History:
         for key, own in tracks.items():
             if chain := extended(chains.get(key), own):
                 chains[key] = chain
-        return History((*self.attempts, attempt), chains, restarts, self.doubts.union(doubts))
+        doubts = self.doubts.union(doubts) if doubts else self.doubts
+        return History((*self.attempts, attempt), chains, restarts, doubts)
 
     def _as_next_phase(self, attempt: Attempt) -> Attempt:
         """Let `ft/loss` go on from `pre/loss`, and likewise the other tags of the two families."""
