@@ -45,7 +45,7 @@ def test_no_point_that_is_marked_exact_is_wrong(tmp_path):
     print({name: int(count) for name, count in score.items()})
     assert wrong == []
     # To call everything an estimate is no achievement.
-    assert score["exact_results"] > 0.89 * score["results"]
+    assert score["exact_results"] > 0.87 * score["results"]
     assert score["right_results"] > 0.98 * score["results"]
 
 

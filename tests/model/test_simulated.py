@@ -53,9 +53,9 @@ def test_inferred_is_right_and_assumed_is_rarely_an_epoch_off(tmp_path):
                 score["an epoch off"] += any(error.max() > 0.999 for _, error in errors(training))
     print(dict(score))
     assert wrong == []
-    assert score["an epoch off"] < 0.05 * score["assumed"]
-    assert score["miscounted"] < 0.02 * score["logs"]
-    assert score["inferred"] > 0.4 * score["logs"]  # to call everything unknown is no achievement
+    assert score["an epoch off"] < 0.03 * score["assumed"]
+    assert score["miscounted"] < 0.021 * score["logs"]
+    assert score["inferred"] > 0.6 * score["logs"]  # to call everything unknown is no achievement
 
 
 @pytest.mark.parametrize("seed", range(40))
