@@ -44,6 +44,7 @@ class Search:
 
     def __init__(self) -> None:
         self._ranked: dict[tuple[Training, ...], Partners | None] = {}
+        self._spans: dict[Training, _Span] = {}
 
     def partners(
         self, trainings: Sequence[Training], identities: Mapping[str, str | None]
@@ -51,10 +52,12 @@ class Search:
         """Return, by name, the partners of each training that begins past the start."""
         with_data = [training for training in trainings if not training.empty]
         before, self._ranked, found = self._ranked, {}, {}
+        known, self._spans = self._spans, {}
         if len(with_data) < 2 or not any(map(_is_resumed, with_data)):
             return {}
+        self._spans = {one: known.get(one) or _span(one) for one in with_data}
         for family in _families(with_data):
-            for later, earlier in _candidates(family):
+            for later, earlier in _candidates(family, self._spans):
                 key = later, *earlier
                 partners = before[key] if key in before else _ranked(later, earlier, identities)
                 self._ranked[key] = partners
@@ -95,9 +98,10 @@ def _families(trainings: Sequence[Training]) -> list[list[Training]]:
     return list(families.values())
 
 
-def _candidates(family: Sequence[Training]) -> Iterator[tuple[Training, list[Training]]]:
+def _candidates(
+    family: Sequence[Training], spans: Mapping[Training, _Span]
+) -> Iterator[tuple[Training, list[Training]]]:
     """Yield each resumed training with those that passed the place at which it begins."""
-    spans = {training: _span(training) for training in family}
     for axis in ("epoch", "step"):
         placed = sorted(
             (t for t in family if axis in spans[t].began), key=lambda t: spans[t].began[axis]

@@ -89,7 +89,7 @@ def _measured(ends: Ends, log: Log) -> Reading:
         after_first_batch=_after_first_batch(counter),
         rare=len(progress) >= 2 * len(counter.groups) > 2,
         single=counter.series.first if len(counter) == 1 else None,
-        closing=bool(counter.before[0] == len(progress)),
+        closing=len(counter) == 1 and bool(counter.before[0] == len(progress)),
         at_each_round=next(_written_at_each_round(ends, log), ""),
     )
 

@@ -51,11 +51,17 @@ class History:
     def series(self) -> list[Series]:
         return [chain.whole() for chain in self.chains.values()]
 
-    def followed_by(self, attempt: Attempt, doubts: Iterable[Doubt] = ()) -> History:
-        """Return it with `attempt` as its next part, and without what that does again."""
+    def followed_by(
+        self, attempt: Attempt, doubts: Iterable[Doubt] = (), seam: Seam | None = None
+    ) -> History:
+        """Return it with `attempt` as its next part, and without what that does again.
+
+        Their `seam`, if it has been measured already, only saves time.
+        """
         chains, restarts, tracks = dict(self.chains), self.restarts, attempt.tracks
         if chains:
-            seam = Seam(self.chains, self._as_next_phase(attempt))
+            phase = self._as_next_phase(attempt)
+            seam = seam if seam and seam.attempt is phase else Seam(self.chains, phase)
             if left := points_left(seam):
                 restarts += (Restart(self.chains, left, seam.new.key),)
                 heads = {
@@ -97,7 +103,7 @@ def histories(
     """Return the trainings of one directory, given those that its earlier attempts made."""
     found = list(after)
     for attempt in attempts:
-        index, belongs, doubt = -1, False, None
+        index, belongs, doubt, seam = -1, False, None, None
         if found:
             latest = range(-1, -min(len(found), _LATEST) - 1, -1)
             seams = ((at, Seam(found[at].chains, attempt)) for at in latest)
@@ -109,7 +115,7 @@ def histories(
         if not belongs:
             index = len(found)
             found.append(History())
-        found[index] = found[index].followed_by(attempt, [doubt] if doubt else [])
+        found[index] = found[index].followed_by(attempt, [doubt] if doubt else [], seam)
     return found
 
 

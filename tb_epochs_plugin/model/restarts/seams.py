@@ -18,6 +18,7 @@ from tb_epochs_plugin.model.series import gaps, usual_gap
 from tb_epochs_plugin.model.tolerances import EARLY_POINTS, ENOUGH, EPOCH_STRIDES
 
 _CLOSE = 0.1  # of a loss's whole fall
+_RECENT = 5  # points that show a counter's stride, where each file has fewer
 
 
 class Seam:
@@ -50,8 +51,9 @@ class Seam:
             return Signs(False, self._count_goes_on(), goes_back=goes_back)
         if (stated := self._count_goes_on()) is not None:
             return Signs(True, stated)
-        went_on = self.epoch_goes_on or self._updates_go_on()
-        epoch = went_on if went_on or self.epoch_counter else None
+        if self.epoch_goes_on or self._updates_go_on():
+            return Signs(True, None, epoch_goes_on=True)
+        epoch = False if self.epoch_counter else None
         return Signs(True, None, epoch_goes_on=epoch, loss=self._loss())
 
     def _starts_over(self, old: Chain) -> bool:
@@ -111,7 +113,7 @@ class Seam:
             return False
         if old.length * 2 > self.old.length and new.label.rate != "epoch":
             return False
-        recent = old.tail(EARLY_POINTS)
+        recent = old.tail(max(len(old.track), _RECENT))
         gap = usual_gap(recent.step if len(recent) > 1 else new.points.step)
         lead = self.old.tail(max(len(self.old.track), EARLY_POINTS))
         return gap in EPOCH_STRIDES and not in_step(recent, lead)
