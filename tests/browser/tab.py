@@ -115,9 +115,11 @@ class Chart:
         return self.tooltip.locator("table").evaluate(CELLS)
 
     def picked(self) -> dict[str, str]:
-        """The tooltip's stressed row."""
-        index = self.tooltip.locator("[aria-current=true]").evaluate("row => row.sectionRowIndex")
-        return self.rows()[index]
+        """The tooltip's stressed row. It is read in one go, since a refresh may change the rows."""
+        stressed = "[aria-current=true]"
+        return self.tooltip.locator(f"table:has({stressed})").evaluate(
+            f"table => ({CELLS})(table)[table.querySelector('{stressed}').sectionRowIndex]"
+        )
 
     def press(self, *keys: str) -> dict[str, str]:
         for key in keys:
