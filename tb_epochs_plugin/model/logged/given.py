@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from tb_epochs_plugin.conventions.labels import Array
+from tb_epochs_plugin.model.apply.sizes import epoch_steps
 from tb_epochs_plugin.model.timeline import EPSILON, Ramp, Timeline
 from tb_epochs_plugin.settings.given import Given
 
@@ -29,7 +30,7 @@ def with_given(timeline: Timeline, given: Given, origin: float, last: float) -> 
         timeline = _with_open_epoch(timeline, given, last)
     ramps = dict(timeline.ramps)
     epoch = ramps.get("epoch")
-    if epoch and "step" not in ramps and (steps := _steps(given)):
+    if epoch and "step" not in ramps and (steps := epoch_steps(given)):
         ramps["step"] = epoch.scaled(steps)
     if "samples" not in ramps:
         if epoch and given.dataset_size:
@@ -73,20 +74,13 @@ def refusals(timeline: Timeline, given: Given) -> Iterator[str]:
         yield from _batch_refusal(timeline, given.batch_size)
 
 
-def _steps(given: Given) -> int | None:
-    """Return the steps in an epoch. A short last batch is taken to count."""
-    if given.steps_per_epoch or not (given.dataset_size and given.batch_size):
-        return given.steps_per_epoch
-    return math.ceil(given.dataset_size / given.batch_size)
-
-
 def _with_epochs(timeline: Timeline, given: Given, origin: float, last: float) -> Timeline:
     samples = timeline.ramps.get("samples")
     if samples and given.dataset_size and not given.steps_per_epoch:
         done = replace(samples, value=samples.value - samples.at(origin), straight=True)
         ramp = done.scaled(1 / given.dataset_size)
         sentence = f"As given, an epoch has {given.dataset_size:,} of the logged samples."
-    elif steps := _steps(given):
+    elif steps := epoch_steps(given):
         ramp = Ramp.line(origin, steps, 1, exact=True)
         sentence = f"As given, an epoch has {steps:,} steps."
     else:
