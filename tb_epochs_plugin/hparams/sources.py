@@ -42,9 +42,6 @@ class Hyperparameters(Mapping[str, str]):
         """A sentence for each source that is ignored."""
         return self._read[1]
 
-    def has_sources_of(self, other: Hyperparameters) -> bool:
-        return self.files == other.files and self.side_files == other.side_files
-
     @cached_property
     def _read(self) -> tuple[dict[str, str], list[str]]:
         notices: list[str] = []

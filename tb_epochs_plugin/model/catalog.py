@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
-from itertools import groupby
+from functools import cached_property
 
 from tb_epochs_plugin.conventions.layout import Place, places
-from tb_epochs_plugin.model.axes.derived import described
-from tb_epochs_plugin.model.axes.hyperparameters import SideFiles, side_files_by_directory
+from tb_epochs_plugin.model.axes.hyperparameters import side_files_by_directory, sources_of
 from tb_epochs_plugin.model.checkpoints import by_training
-from tb_epochs_plugin.model.directories import Directory, Draft
-from tb_epochs_plugin.model.joins import Entry, Joins
+from tb_epochs_plugin.model.directories import Directory
+from tb_epochs_plugin.model.drafts import Draft, Setup
+from tb_epochs_plugin.model.joins import Entry, with_joins
 from tb_epochs_plugin.model.measure.siblings import layouts_to_follow
 from tb_epochs_plugin.model.sharing import Shared
 from tb_epochs_plugin.model.spellings import in_one_spelling
 from tb_epochs_plugin.model.training import Part, Training
-from tb_epochs_plugin.reading.snapshot import EventFile, Snapshot
+from tb_epochs_plugin.reading.snapshot import Snapshot
 from tb_epochs_plugin.settings.given import NOTHING, Given
 from tb_epochs_plugin.settings.saved import Saved
 
@@ -51,36 +50,22 @@ class Catalog:
     def __init__(self, flags: Given = NOTHING) -> None:
         self._flags = flags
         self._directories: dict[str, Directory] = {}
-        self._described: dict[Training, Training] = {}
-        self._joins = Joins()
-        self._places: tuple[object, dict[str, Place], list[str]] = None, {}, []
+        self._shape: object = None  # of the snapshot that the next two were found for
+        self._places: dict[str, list[Place]] = {}  # of each directory's files
+        self._indexes: dict[str, list[int]] = {}  # of those files in the snapshot
 
     def trainings(
         self, snapshot: Snapshot, entered: Mapping[str, Given] | None = None
     ) -> Trainings:
         """Return the trainings of `snapshot`. `entered` holds the tab's settings by training."""
         self._update(snapshot)
-        saved, entered = Saved(snapshot.given_files, self._flags), entered or {}
-        drafts = list(self._named_drafts(saved, entered))
-        with_data = [part.directory for part, draft in drafts if draft.has_data]
-        saved.spread_over(with_data)
-        entries: dict[str, Entry] = {}
-        for part, draft in drafts:
-            own = entered.get(part.name, NOTHING)
-            entries[part.name] = part, draft, saved.settings(part.directory, part.number or 1, own)
-        shared = Shared()
-        built = {
-            name: draft.build(part, given, shared) for name, (part, draft, given) in entries.items()
-        }
+        saved, shared = Saved(snapshot.given_files, self._flags), Shared()
+        entries = dict(self._entries(snapshot, saved, entered or {}))
+        built = {name: one.training(setup, shared=shared) for name, (one, setup) in entries.items()}
         for name, layout in list(layouts_to_follow(built.values())):
-            part, draft, given = entries[name]
-            built[name] = draft.build(part, given, shared, layout)
-
-        runs = {path: (f.run for f, _ in self._directories[path].files) for path in with_data}
-        side_files = side_files_by_directory(snapshot.side_files, runs)
-        before, self._described = self._described, {}
-        describe = partial(self._describe, side_files=side_files, before=before)
-        found, unjoined = self._joins.apply(describe(built.values()), entries, describe)
+            draft, setup = entries[name]
+            built[name] = draft.training(setup._replace(siblings=layout), shared=shared)
+        found, unjoined = with_joins(built, entries)
         unread = (notice for one in self._directories.values() for notice in one.notices)
         notices = *snapshot.notices, *unread, *saved.notices, *unjoined
         checkpoints = by_training(snapshot.checkpoints, found.values())
@@ -91,53 +76,52 @@ class Catalog:
             (file.run, file.name, len(file.scalars), bool(file.payloads), bool(file.hparams))
             for file in snapshot.files
         ]
-        if shape != self._places[0]:
-            found = places(snapshot.files)
-            paths = sorted({place.training for place in found.values()}, key=natural)
-            self._places = shape, found, paths
-        _, by_run, paths = self._places
-        grouped: dict[str, list[tuple[EventFile, Place]]] = defaultdict(list)
-        for file in snapshot.files:
-            place = by_run[file.run]
-            grouped[place.training].append((file, place))
-        old, self._directories = self._directories, {}
-        for path in paths:
-            files = tuple(grouped[path])
-            unchanged = path in old and old[path].files == files
-            self._directories[path] = (
-                old[path] if unchanged else Directory(path, files, old.get(path))
-            )
+        if shape != self._shape:
+            by_run = places(snapshot.files)
+            paths = sorted({place.training for place in by_run.values()}, key=natural)
+            self._shape, self._indexes = shape, {path: [] for path in paths}
+            self._places = {path: [] for path in paths}
+            for index, file in enumerate(snapshot.files):
+                place = by_run[file.run]
+                self._indexes[place.training].append(index)
+                self._places[place.training].append(place)
+        before, self._directories = self._directories, {}
+        for path, indexes in self._indexes.items():
+            files, own = [snapshot.files[index] for index in indexes], self._places[path]
+            old = before.get(path)
+            is_same = old and old.files == files and old.places == own
+            self._directories[path] = old if old and is_same else Directory(path, files, own, old)
 
-    def _named_drafts(
-        self, saved: Saved, entered: Mapping[str, Given]
-    ) -> Iterator[tuple[Part, Draft]]:
-        """A training is named for its directory and its family of tags, and the next one `#2`."""
+    def _entries(
+        self, snapshot: Snapshot, saved: Saved, entered: Mapping[str, Given]
+    ) -> Iterator[tuple[str, Entry]]:
+        """Yield each training's name, with its draft and all else that it is made from."""
+        drafts = {}
         for path, directory in self._directories.items():
-            apart = saved.settings(path, 1, entered.get(path, NOTHING)).all.join is False
-            drafts, used = directory.drafts(by_loss=not apart), Counter[str]()
-            for number, draft in enumerate(drafts, 1):
-                name = base = f"{path}/{draft.family}".removeprefix("./") if draft.family else path
-                used[base] += 1
-                if used[base] > 1:
-                    name = f"{base}#{used[base]}"
-                while name != path and name in self._directories:  # a directory has that name
-                    used[base] += 1
-                    name = f"{base}#{used[base]}"
-                yield Part(name, path, number if len(drafts) > 1 else None), draft
+            join = saved.settings(path, 1, entered.get(path, NOTHING)).all.join
+            drafts[path] = directory.drafts(by_loss=join is not False)
+        with_data = [path for path, own in drafts.items() for draft in own if draft.has_data]
+        saved.spread_over(with_data)
+        runs = ((path, self._directories[path].files) for path in with_data)
+        side_files = side_files_by_directory(snapshot.side_files, runs)
+        for path, own in drafts.items():
+            sources = sources_of(own, self._directories[path].files, side_files.get(path, ()))
+            for index, name in enumerate(self._names(path, own)):
+                settings = saved.settings(path, index + 1, entered.get(name, NOTHING))
+                part = Part(name, path, index + 1 if len(own) > 1 else None)
+                yield name, (own[index], Setup(part, settings, sources[index]))
 
-    def _describe(
-        self,
-        trainings: Iterable[Training],
-        side_files: Mapping[str, SideFiles],
-        before: Mapping[Training, Training],
-    ) -> dict[str, Training]:
-        """Return them by name, with their hyperparameters and their further axes."""
-        found: dict[str, Training] = {}
-        for path, group in groupby(trainings, key=lambda training: training.directory):
-            own = list(group)
-            paths = {path, *(part.directory for one in own for part in one.joined)}
-            files = [file for one in paths for file, _ in self._directories[one].files]
-            new = described(own, files, side_files.get(path, ()), before)
-            self._described |= new
-            found |= {training.name: training for training in new.values()}
-        return found
+    def _names(self, path: str, drafts: Sequence[Draft]) -> list[str]:
+        """A training is named for its directory and its family of tags, and the next one `#2`."""
+        if len(drafts) == 1 and not drafts[0].family:
+            return [path]
+        names, used = [], Counter[str]()
+        for draft in drafts:
+            base = f"{path}/{draft.family}".removeprefix("./") if draft.family else path
+            while True:
+                used[base] += 1
+                name = f"{base}#{used[base]}" if used[base] > 1 else base
+                if name == path or name not in self._directories:
+                    break
+            names.append(name)
+        return names

@@ -2,107 +2,104 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 
 from tb_epochs_plugin.conventions.logger import LoggerFile
-from tb_epochs_plugin.model.directories import Draft
+from tb_epochs_plugin.model.drafts import Draft, Setup
 from tb_epochs_plugin.model.logged.adoption import appended
-from tb_epochs_plugin.model.partners import Partners, Search
+from tb_epochs_plugin.model.partners import Partners, partners_of
+from tb_epochs_plugin.model.remembered import remembered
 from tb_epochs_plugin.model.restarts.histories import History, as_one
 from tb_epochs_plugin.model.sharing import Shared
-from tb_epochs_plugin.model.training import Part, Training
+from tb_epochs_plugin.model.training import Training
 from tb_epochs_plugin.settings.given import Settings
 
-Entry = tuple[Part, Draft, Settings]
-Describe = Callable[[Sequence[Training]], Mapping[str, Training]]
+Entry = tuple[Draft, Setup]
 _NO_PARTNERS = Partners((), clear=False)
 
 
-class Joins:
-    """Remembers what it made last time, so that unchanged trainings stay the same objects."""
-
-    def __init__(self) -> None:
-        self._search = Search()
-        self._wholes: dict[tuple[Entry, ...], Training | None] = {}
-        self._pasts: dict[tuple[History, ...], History] = {}  # of all parts but the last
-        self._offered: dict[tuple[Training, Partners, str | None], Training] = {}
-
-    def apply(
-        self, found: Mapping[str, Training], entries: Mapping[str, Entry], describe: Describe
-    ) -> tuple[dict[str, Training], list[str]]:
-        """Return the trainings after the joins, and notices. `describe` finishes a joined one."""
-        identities = {name: draft.identity for name, (_, draft, _) in entries.items()}
-        offers = self._search.partners(list(found.values()), identities)
-        for earlier, later in pairwise(found.values()):
-            if later.may_resume and later.directory == earlier.directory:
-                offers.setdefault(later.name, Partners((earlier.name,), clear=False))
-        asking = [name for name, (*_, given) in entries.items() if given.all.join]
-        following: dict[str, str] = {}
-        refusals: dict[str, str] = {}
-        for name in (name for name in asking if not found[name].empty):
-            offer = offers.get(name, _NO_PARTNERS)
-            partner, refusal = _partner(found[name], entries[name][2], offer, found)
-            if partner and following.setdefault(partner, name) != name:
-                refusal = f"{following[partner]} already continues {partner}"
-            if refusal:
-                refusals[name] = refusal
-        result, heads = dict(found), {}
-        wholes, pasts, offered = self._wholes, self._pasts, self._offered
-        self._wholes, self._pasts, self._offered = {}, {}, {}
-        for head, *tail in _chains(following):
-            key = tuple(entries[name] for name in (head, *tail))
-            whole = self._wholes[key] = wholes[key] if key in wholes else self._whole(key, pasts)
-            if whole is None:
-                refusals[tail[0]] = f"its steps do not go on from those of {head}"
-                continue
-            result |= describe([whole])
+def with_joins(
+    found: Mapping[str, Training], entries: Mapping[str, Entry]
+) -> tuple[dict[str, Training], list[str]]:
+    """Return the trainings after the joins and with their offers, and any notice."""
+    offers = partners_of(list(found.values()))
+    for earlier, later in pairwise(found.values()):
+        if later.may_resume and later.directory == earlier.directory:
+            offers.setdefault(later.name, Partners((earlier.name,), clear=False))
+    asking = [name for name, training in found.items() if training.given.join]
+    following: dict[str, str] = {}
+    refusals: dict[str, str] = {}
+    for name in (name for name in asking if not found[name].empty):
+        offer = offers.get(name, _NO_PARTNERS)
+        partner, refusal = _partner(found[name], entries[name][1].settings, offer, found)
+        if partner and following.setdefault(partner, name) != name:
+            refusal = f"{following[partner]} already continues {partner}"
+        if refusal:
+            refusals[name] = refusal
+    result, heads = dict(found), {}
+    for head, *tail in _chains(following):
+        if whole := _whole(*entries[head], *(entries[name] for name in tail)):
+            result[head] = whole
             for name in tail:
                 heads[name] = head
                 del result[name]
-        for name in (offers.keys() | refusals.keys()) & result.keys():
-            offer = offers.get(name, _NO_PARTNERS)
+        else:
+            refusals[tail[0]] = f"its steps do not go on from those of {head}"
+    for name in (offers.keys() | refusals.keys()) & result.keys():
+        offer = offers.get(name, _NO_PARTNERS)
+        if following:
             free = [one for one in offer.names if one not in following]
             names = tuple(dict.fromkeys(heads.get(one, one) for one in free))
-            is_clear = offer.clear and offer.names[0] in free
-            told = result[name], Partners(names, is_clear), refusals.get(name)
-            result[name] = self._offered[told] = offered.get(told) or _with_offer(*told)
-        idle = bool(asking) and not heads and not refusals
-        return result, ["Nothing is joined: no training begins where another one has been."] * idle
-
-    def _whole(
-        self, entries: Sequence[Entry], pasts: Mapping[tuple[History, ...], History]
-    ) -> Training | None:
-        """Return the trainings as one, or None if their steps cannot be related."""
-        whole: Training | None = None
-        settings, notices = _settings_of(entries)
-        for _, group in groupby((draft for _, draft, _ in entries), key=lambda one: one.identity):
-            drafts = list(group)
-            contents = [draft.content for draft in drafts]
-            content: History | list[LoggerFile]
-            if histories := [one for one in contents if isinstance(one, History)]:
-                earlier = tuple(histories[:-1])
-                self._pasts[earlier] = pasts.get(earlier) or as_one(History(), *earlier)
-                content = as_one(self._pasts[earlier], histories[-1])
-            else:
-                content = [file for one in contents if isinstance(one, list) for file in one]
-            beside = [one for draft in drafts for one in draft.beside]
-            later = Draft(content, drafts[0].family, beside).build(
-                entries[0][0], settings, Shared()
-            )
-            if whole is None:
-                whole = later
-            elif histories or (whole := appended(whole, later)) is None:
-                return None
-        parts = tuple(part for part, _, _ in entries[1:])
-        return whole and replace(whole, joined=parts, notices=(*whole.notices, *notices))
+            offer = Partners(names, offer.clear and offer.names[0] in free)
+        result[name] = _with_offer(result[name], offer, refusals.get(name))
+    idle = bool(asking) and not heads and not refusals
+    return result, ["Nothing is joined: no training begins where another one has been."] * idle
 
 
-def _settings_of(entries: Sequence[Entry]) -> tuple[Settings, list[str]]:
+@remembered()
+def _whole(head: Draft, setup: Setup, *tail: Entry) -> Training | None:
+    """Return the trainings as one, or None if their steps cannot be related."""
+    drafts, setups = zip((head, setup), *tail, strict=True)
+    settings, notices = _settings_of(setups)
+    records = tuple(file for one in setups for file in one.sources[0])
+    side_files = next(filter(None, (one.sources[1] for one in setups)), ())
+    setup, whole = Setup(setup.part, settings, (records, side_files)), None
+    for identity, group in groupby(drafts, key=lambda draft: draft.identity):
+        later = _as_one_draft(*group).build(setup, Shared())
+        if whole is None:
+            whole = later
+        elif identity is None or (whole := appended(whole, later)) is None:
+            return None
+    joined = tuple(one.part for one in setups[1:])
+    files = list(dict.fromkeys(file for draft in drafts for file in draft.files))
+    whole = whole and replace(whole, joined=joined, notices=(*whole.notices, *notices))
+    return whole and setup.finish(whole, files)
+
+
+def _as_one_draft(*drafts: Draft) -> Draft:
+    """Return one for `drafts` that our logger wrote all, or none."""
+    contents = [draft.content for draft in drafts]
+    content: History | list[LoggerFile]
+    if histories := [one for one in contents if isinstance(one, History)]:
+        *earlier, last = histories
+        content = as_one(_ended(*earlier) if earlier else History(), last)
+    else:
+        content = [file for one in contents if isinstance(one, list) for file in one]
+    return Draft(content, (), drafts[0].family, [one for draft in drafts for one in draft.beside])
+
+
+@remembered()
+def _ended(*histories: History) -> History:
+    """Only the last part of a training grows, so the others are put together once."""
+    return as_one(History(), *histories)
+
+
+def _settings_of(setups: Sequence[Setup]) -> tuple[Settings, list[str]]:
     """Return what is given for any part, and a notice where a later part's value is not used."""
-    own, shared, notices = entries[0][2].own, entries[0][2].shared, []
-    for part, _, later in entries[1:]:
+    own, shared, notices = setups[0].settings.own, setups[0].settings.shared, []
+    for part, later, *_ in setups[1:]:
         theirs = replace(later.own, join=None)
         for key, value in theirs.to_dict().items():
             if key != "tags" and own.to_dict().get(key, value) != value:
@@ -111,6 +108,7 @@ def _settings_of(entries: Sequence[Entry]) -> tuple[Settings, list[str]]:
     return Settings(own, shared), notices
 
 
+@remembered()
 def _with_offer(training: Training, offer: Partners, refusal: str | None) -> Training:
     notices = (*training.notices, f"It is not joined: {refusal}.") if refusal else training.notices
     continues = offer.names[0] if offer.clear else None

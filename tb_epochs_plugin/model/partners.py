@@ -5,11 +5,12 @@ from __future__ import annotations
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from tb_epochs_plugin.conventions.layout import parent_of
 from tb_epochs_plugin.conventions.vocabulary import is_loss, is_result, words
 from tb_epochs_plugin.hparams.keys import is_noise, is_noisy
+from tb_epochs_plugin.model.remembered import remembered
 from tb_epochs_plugin.model.restarts.loss import jump
 from tb_epochs_plugin.model.timeline import Axis
 from tb_epochs_plugin.model.tolerances import UNEVEN
@@ -21,16 +22,14 @@ _FACT = 100
 _PLANS = frozenset(["epochs", "steps", "iters"])
 
 
-@dataclass(frozen=True)
-class Partners:
+class Partners(NamedTuple):
     """The trainings that one may continue, the likeliest first."""
 
     names: tuple[str, ...]
     clear: bool  # nothing speaks as much for the second
 
 
-@dataclass(frozen=True)
-class _Span:
+class _Span(NamedTuple):
     """Where a training begins and ends, by axis, and how far off its beginning may be."""
 
     began: dict[Axis, float]
@@ -39,31 +38,13 @@ class _Span:
     resumed: bool
 
 
-class Search:
-    """Finds partners again and again. It compares two trainings only if one of them has changed."""
-
-    def __init__(self) -> None:
-        self._ranked: dict[tuple[Training, ...], Partners | None] = {}
-        self._spans: dict[Training, _Span] = {}
-
-    def partners(
-        self, trainings: Sequence[Training], identities: Mapping[str, str | None]
-    ) -> dict[str, Partners]:
-        """Return, by name, the partners of each training that begins past the start."""
-        with_data = [training for training in trainings if not training.empty]
-        before, self._ranked, found = self._ranked, {}, {}
-        known, self._spans = self._spans, {}
-        if len(with_data) < 2 or not any(map(_is_resumed, with_data)):
-            return {}
-        self._spans = {one: known.get(one) or _span(one) for one in with_data}
-        for family in _families(with_data):
-            for later, earlier in _candidates(family, self._spans):
-                key = later, *earlier
-                partners = before[key] if key in before else _ranked(later, earlier, identities)
-                self._ranked[key] = partners
-                if partners:
-                    found[later.name] = partners
-        return found
+def partners_of(trainings: Sequence[Training]) -> dict[str, Partners]:
+    """Return, by name, the partners of each training that begins past the start."""
+    if len(trainings) < 2 or not any(map(_is_resumed, trainings)):
+        return {}
+    spans = {training: _span(training) for training in trainings if not training.empty}
+    candidates = (one for family in _families(list(spans)) for one in _candidates(family, spans))
+    return {later.name: own for later, earlier in candidates if (own := _ranked(later, *earlier))}
 
 
 def _is_resumed(training: Training) -> bool:
@@ -72,6 +53,7 @@ def _is_resumed(training: Training) -> bool:
     return epoch.at(first) > 0.5 if epoch else first > training.interval + 1
 
 
+@remembered()
 def _span(training: Training) -> _Span:
     first, last = training.span
     began, ended, slack = {}, {}, {}
@@ -125,9 +107,9 @@ def _candidates(
             heapq.heappush(passing, (span.ended[axis] + span.slack[axis], index))
 
 
-def _ranked(
-    later: Training, earlier: Sequence[Training], identities: Mapping[str, str | None]
-) -> Partners | None:
+@remembered()
+def _ranked(later: Training, *passed: Training) -> Partners | None:
+    earlier = list(passed)
     if len(earlier) > _MOST_PARTNERS:
         earlier = heapq.nlargest(
             _MOST_PARTNERS, earlier, key=lambda one: (_named_alike(later, one), one.written[1])
@@ -138,7 +120,7 @@ def _ranked(
     least = min((size for size in jumps.values() if size is not None), default=0)
     scores = {}
     for one, size in jumps.items():
-        same = identities.get(later.name) and identities[later.name] == identities.get(one.name)
+        same = later.identity and later.identity == one.identity
         score = _FACT * bool(same) + _CLEAR_LEAD * (
             _named_alike(later, one) + _ends_there(later, one)
         )

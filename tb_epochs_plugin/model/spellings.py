@@ -6,12 +6,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache, partial
-from weakref import WeakKeyDictionary
 
+from tb_epochs_plugin.model.remembered import remembered
 from tb_epochs_plugin.model.training import Stream, Training
 
 _SHORT = re.compile(r"(?<![a-z])acc(?![a-z])", re.IGNORECASE)
-_RENAMED: WeakKeyDictionary[Training, tuple[frozenset[str], Training]] = WeakKeyDictionary()
 
 
 @lru_cache(maxsize=1 << 14)
@@ -31,16 +30,16 @@ def _metrics(trainings: Iterable[Training]) -> set[str]:
 
 
 def _renamed(training: Training, doubled: set[str]) -> Training:
-    """The same request gives the same object, so that views stay cached."""
     own = _metrics([training])
     short = frozenset(name for name in own & doubled if spelled_out(name) not in own)
-    if not short:
-        return training
-    if training not in _RENAMED or _RENAMED[training][0] != short:
-        streams = tuple(_spell_out(partial(iter, training.streams), short))
-        abandoned = partial(_spell_out, training.read_abandoned, short)
-        _RENAMED[training] = short, replace(training, streams=streams, read_abandoned=abandoned)
-    return _RENAMED[training][1]
+    return _spelled_out(training, short) if short else training
+
+
+@remembered()
+def _spelled_out(training: Training, short: frozenset[str]) -> Training:
+    streams = tuple(_spell_out(partial(iter, training.streams), short))
+    abandoned = partial(_spell_out, training.read_abandoned, short)
+    return replace(training, streams=streams, read_abandoned=abandoned)
 
 
 def _spell_out(read: Callable[[], Iterable[Stream]], short: frozenset[str]) -> Iterator[Stream]:

@@ -209,6 +209,7 @@ class Training:
     layout: Layout | None = field(default=None, repr=False)
     planned_epochs: float | None = None
     may_resume: bool = False  # the one before it in its directory: its loss begins half-trained
+    identity: str | None = None  # what our logger calls it, also after a resume
     closed: bool = False  # its writer said that it has ended
     notices: tuple[str, ...] = ()
     hparams: Hyperparameters = field(default_factory=Hyperparameters, repr=False)

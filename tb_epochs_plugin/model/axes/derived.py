@@ -1,4 +1,4 @@
-"""Finished trainings, with their hyperparameters and their further axes.
+"""The axes that follow from a training: time, tokens, counters, and samples by a hyperparameter.
 
 Nothing is computed before it is asked for, since a logdir may hold thousands of trainings.
 """
@@ -17,35 +17,18 @@ from tb_epochs_plugin.hparams.keys import batch_size
 from tb_epochs_plugin.hparams.sources import Hyperparameters
 from tb_epochs_plugin.model.axes.counters import counter, counter_tags, logged_tokens
 from tb_epochs_plugin.model.axes.elapsed import elapsed_time
-from tb_epochs_plugin.model.axes.hyperparameters import (
-    SideFiles,
-    hyperparameters_of,
-)
 from tb_epochs_plugin.model.timeline import AXES, Axis, Ramp, Timeline
 from tb_epochs_plugin.model.training import Stream, Training
 from tb_epochs_plugin.reading.snapshot import EventFile, Table
 
 
-def described(
-    trainings: Sequence[Training],
+def with_further_axes(
+    training: Training,
     files: Sequence[EventFile],
-    side_files: SideFiles,
-    before: Mapping[Training, Training],
-) -> dict[Training, Training]:
-    """Return one directory's `trainings` with hyperparameters, time, tokens and counters.
-
-    What it returned `before` is used again where nothing has changed, so that views stay cached.
-    """
-    found = {}
-    for one, own in zip(trainings, hyperparameters_of(trainings, files, side_files), strict=True):
-        old = before.get(one)
-        found[one] = old if old and old.hparams.has_sources_of(own) else _described(one, files, own)
-    return found
-
-
-def _described(
-    training: Training, files: Sequence[EventFile], hparams: Hyperparameters
+    hparams: Hyperparameters,
+    fields: Mapping[str, object],
 ) -> Training:
+    """Return `training`, which was read from `files`, with these axes and with other `fields`."""
     timelines = _timelines(training.streams, files, hparams, training.restarts)
     abandoned = (
         partial(_abandoned, training, files, hparams) if training.abandoned_points else tuple
@@ -56,6 +39,7 @@ def _described(
         read_abandoned=abandoned,
         hparams=hparams,
         table=_table(training, files),
+        **fields,
     )
 
 

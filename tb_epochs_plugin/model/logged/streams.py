@@ -56,6 +56,7 @@ def from_logger(files: Sequence[LoggerFile], settings: Settings) -> Training:
         read_abandoned=partial(_abandoned, attempts, left, settings.all),
         planned_epochs=path[-1].start.epochs,
         notices=(*refusals(timeline, settings.all), *unused_rules(streams, settings)),
+        identity=files[0].start.training,
         closed=any(file.closed for file in attempts[max(attempts)].files),
     )
 

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -44,13 +45,21 @@ class Attempt:
         return self.lead.first, gap, self.lead.last + 2 * gap
 
 
-def attempts_of(files: list[File]) -> list[Attempt]:
-    """Return the attempts in these files."""
-    if len(files) == 1 and not any(t.goes_back or t.label.role == "mark" for t in files[0]):
-        return [Attempt(own) for own in _by_family(files[0])]  # as nearly all are
-    parted = [part for track in merge_side_by_side(files) for part in part_counters(track)]
-    written = [[t for file in own for t in file] for own, _ in processes(files_of(parted))]
-    for cut in (_by_family, _by_marks, _by_steps):
+class Process(NamedTuple):
+    """The files that one process wrote: it has one in each of its runs."""
+
+    files: list[File]
+    lead: Key
+
+    @property
+    def attempts(self) -> list[Attempt]:
+        return attempts_of([track for file in self.files for track in file])
+
+
+def attempts_of(process: list[Track]) -> list[Attempt]:
+    """Return the attempts among the tracks of one process."""
+    written = _by_family(process)
+    for cut in (_by_marks, _by_steps):
         written = [part for own in written for part in cut(own) if part]
     return [Attempt(own) for own in written]
 
@@ -84,21 +93,22 @@ def in_order(attempts: list[Attempt]) -> list[Attempt]:
     return ordered
 
 
-def processes(files: list[File]) -> Iterator[tuple[list[File], Series]]:
-    """Yield the files that each process wrote, with its lead. It has one in each of its runs."""
+def processes(files: list[File]) -> Iterator[Process]:
+    """Yield the processes that wrote these files. Those that ran side by side count as one."""
+    parted = [part for track in merge_side_by_side(files) for part in part_counters(track)]
     process: list[File] = []
     keys: set[Key] = set()
     lead: Series | None = None
-    for file in files:
+    for file in files_of(parted):
         best = _lead_of([Series([track]) for track in file])
         if lead and _begins_process(file, best, lead, keys):
-            yield process, lead
+            yield Process(process, lead.key)
             process, keys, lead = [], set(), None
         process.append(file)
         keys.update(track.key for track in file)
         lead = _lead_of([lead, best]) if lead else best
     if lead:
-        yield process, lead
+        yield Process(process, lead.key)
 
 
 def _lead_of(everything: list[Series]) -> Series:

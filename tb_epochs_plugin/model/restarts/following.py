@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from tb_epochs_plugin.conventions.labels import Key, Track
 from tb_epochs_plugin.model.restarts.attempts import (
     Attempt,
     File,
+    Process,
     attempts_of,
     began,
     files_of,
@@ -17,6 +20,7 @@ from tb_epochs_plugin.model.restarts.attempts import (
     processes,
 )
 from tb_epochs_plugin.model.restarts.histories import History, histories
+from tb_epochs_plugin.model.restarts.writers import part_counters
 
 
 @dataclass(frozen=True)
@@ -37,28 +41,34 @@ class Past:
 def follow(tracks: list[Track], past: Past, *, by_loss: bool) -> tuple[list[History], Past]:
     """Return the trainings of `tracks`, and the `past` to pass next time. It only saves time."""
     files = files_of(tracks)
-    if len(files) < 2:
-        return histories(attempts_of(files), by_loss=by_loss), Past()
+    if len(files) == 1:
+        parted = [part for track in tracks for part in part_counters(track)]
+        return histories(attempts_of(parted), by_loss=by_loss), Past()
     count = len(past.files)
     if count >= len(files) or files[:count] != past.files or not past.is_over_at(files[count]):
         past = Past()
     rest = files[len(past.files) :]
-    over = _processes_over(rest, past)
-    attempts = [*past.attempts, *attempts_of(list(over.files))]
-    latest = attempts_of(rest[len(over.files) :])
+    found = list(processes(rest))
+    count, over = _over(found, rest, past)
+    ended = [attempt for process in found[:count] for attempt in process.attempts]
+    latest = [attempt for process in found[count:] for attempt in process.attempts]
+    attempts = [*past.attempts, *ended]
     if (ordered := in_order(attempts + latest)) != attempts + latest:
         return histories(ordered, by_loss=by_loss), Past()
-    ended = histories(attempts[len(past.attempts) :], by_loss=by_loss, after=past.histories)
-    past = Past([*past.files, *over.files], over.lead, over.ended, attempts, ended)
-    return histories(latest, by_loss=by_loss, after=ended), past
+    before = histories(ended, by_loss=by_loss, after=past.histories)
+    past = Past([*past.files, *over.files], over.lead, over.ended, attempts, before)
+    return histories(latest, by_loss=by_loss, after=before), past
 
 
-def _processes_over(files: list[File], past: Past) -> Past:
-    """Return the first of these `files` whose processes are over, with their lead and their end."""
-    over, count, done, ended = Past((), past.lead, past.ended), 0, 0, past.ended
-    for process, lead in processes(files):
-        ended = max(ended, *(t.points.wall_time.item(-1) for file in process for t in file))
-        done += len(process)
-        if done < len(files) and Past((), lead.key, ended).is_over_at(files[done]):
-            over, count = Past((), lead.key, ended), done
-    return replace(over, files=files[:count])
+def _over(found: list[Process], files: list[File], past: Past) -> tuple[int, Past]:
+    """Return how many of the processes are over, and their `files`, their lead and their end."""
+    lasts = (max(track.points.wall_time.item(-1) for track in file) for file in files)
+    ends = list(accumulate(lasts, max, initial=past.ended))
+    starts = [began(process.files[0]) for process in found]
+    for first in range(len(files) - 1, 0, -1):
+        count = bisect_right(starts, ends[first])
+        over = Past((), found[count - 1].lead, ends[first])
+        is_cut = 0 < count < len(found) and began(found[count - 1].files[-1]) <= over.ended
+        if is_cut and over.is_over_at(files[first]):
+            return count, replace(over, files=files[:first])
+    return 0, Past((), past.lead, past.ended)

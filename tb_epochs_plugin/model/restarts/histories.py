@@ -51,6 +51,10 @@ class History:
     def series(self) -> list[Series]:
         return [chain.whole() for chain in self.chains.values()]
 
+    @property
+    def has_data(self) -> bool:
+        return any(c.track.label.role not in ("placeholder", "mark") for c in self.chains.values())
+
     def followed_by(
         self, attempt: Attempt, doubts: Iterable[Doubt] = (), seam: Seam | None = None
     ) -> History:

@@ -10,13 +10,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from tb_epochs_plugin.conventions import vocabulary as vocab
 from tb_epochs_plugin.conventions.labels import Array
 from tb_epochs_plugin.hparams.keys import planned
+from tb_epochs_plugin.model.remembered import remembered
 from tb_epochs_plugin.model.timeline import Axis, Stopwatch
 from tb_epochs_plugin.model.training import Stream, Training
 from tb_epochs_plugin.views.trainings.speed import seconds_per_epoch
@@ -53,13 +53,9 @@ class _Outlook:
     may_be_copy: bool = False  # so its true last write may be earlier
 
 
-_CACHE: WeakKeyDictionary[Training, _Outlook] = WeakKeyDictionary()
-
-
 def activity(training: Training, now: float) -> Activity:
     """Return how `training` stands, given that its log was read at the Unix time `now`."""
-    if (outlook := _CACHE.get(training)) is None:
-        outlook = _CACHE[training] = _outlook(training)
+    outlook = _outlook(training)
     silence: float | None = max(now - outlook.last_write, 0)
     is_recent = now - outlook.last_write < outlook.patience
     if not 0 < outlook.last_write < now + _DAY or (is_recent and outlook.may_be_copy):
@@ -96,6 +92,7 @@ def planned_end(training: Training) -> tuple[Axis, float] | None:
     return ("step", steps) if steps else ("epoch", epochs) if epochs else None
 
 
+@remembered()
 def _outlook(training: Training) -> _Outlook:
     if training.empty:
         return _Outlook(None, False, math.nan, 0, None)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import statistics
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from tb_epochs_plugin.model.remembered import remembered
 from tb_epochs_plugin.model.timeline import AXES, Axis
 from tb_epochs_plugin.model.training import Training
 from tb_epochs_plugin.settings.given import LARGEST
@@ -15,43 +15,41 @@ from tb_epochs_plugin.views.trainings.states import planned_epochs
 from tb_epochs_plugin.views.values.splits import split_order
 
 _MOST_EPOCHS = 100  # enough to tell the usual one
-_CACHE: WeakKeyDictionary[Training, dict[str, Any]] = WeakKeyDictionary()
 
 
+@remembered()
 def summary(training: Training) -> dict[str, Any]:
     """Return the `Training` of frontend/src/api.ts."""
-    if training not in _CACHE:
-        timeline, streams = training.timeline, training.streams
-        ticks = np.array([*training.span, *training.restarts])
-        known = (*AXES, *timeline.more_axes)
-        axes = {axis: timeline.convert(ticks, axis) if streams else None for axis in known}
-        start, end, *restarts = (
-            {axis: None if at is None else float(at[index]) for axis, at in axes.items()}
-            for index in range(len(ticks))
-        )
-        _CACHE[training] = {
-            "name": training.name,
-            "directory": training.directory,
-            "number": training.number,
-            "source": timeline.source,
-            "evidence": timeline.evidence,
-            "notices": training.notices,
-            "empty": training.empty,
-            "splits": split_order(stream.split for stream in streams),
-            "start": start,
-            "end": end,
-            "planned_epochs": planned_epochs(training),
-            "steps_per_epoch": _steps_per_epoch(training),
-            "restarts": restarts,
-            "abandoned": training.abandoned_points,
-            "missing": {a: missing(training, a) for a in AXES if timeline.ramp(a) is None},
-            "given": training.given.to_dict(),
-            "given_error": None,
-            "continues": training.continues,
-            "partners": training.partners,
-            "joined": [part._asdict() for part in training.joined],
-        }
-    return _CACHE[training]
+    timeline, streams = training.timeline, training.streams
+    ticks = np.array([*training.span, *training.restarts])
+    known = (*AXES, *timeline.more_axes)
+    axes = {axis: timeline.convert(ticks, axis) if streams else None for axis in known}
+    start, end, *restarts = (
+        {axis: None if at is None else float(at[index]) for axis, at in axes.items()}
+        for index in range(len(ticks))
+    )
+    return {
+        "name": training.name,
+        "directory": training.directory,
+        "number": training.number,
+        "source": timeline.source,
+        "evidence": timeline.evidence,
+        "notices": training.notices,
+        "empty": training.empty,
+        "splits": split_order(stream.split for stream in streams),
+        "start": start,
+        "end": end,
+        "planned_epochs": planned_epochs(training),
+        "steps_per_epoch": _steps_per_epoch(training),
+        "restarts": restarts,
+        "abandoned": training.abandoned_points,
+        "missing": {a: missing(training, a) for a in AXES if timeline.ramp(a) is None},
+        "given": training.given.to_dict(),
+        "given_error": None,
+        "continues": training.continues,
+        "partners": training.partners,
+        "joined": [part._asdict() for part in training.joined],
+    }
 
 
 def _steps_per_epoch(training: Training) -> int | None:

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from tb_epochs_plugin.hparams.keys import is_noise
 from tb_epochs_plugin.model.catalog import Trainings, natural
+from tb_epochs_plugin.model.remembered import remembered
 from tb_epochs_plugin.views.trainings.differences import differences, shared_settings
 from tb_epochs_plugin.views.trainings.summary import missing, summary
 
 MOST_DIFFERENCES = 40
-_CACHE: WeakKeyDictionary[Trainings, Sweep] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -24,19 +23,14 @@ class Sweep:
     notices: list[str]
 
 
-def sweep_of(found: Trainings) -> Sweep:
-    if found not in _CACHE:
-        _CACHE[found] = _sweep(found)
-    return _CACHE[found]
-
-
 def hparams_notices(found: Trainings) -> list[str]:
     """Return a sentence for each file whose hyperparameters are ignored."""
     notices = (one for training in found.by_name.values() for one in training.hparams.notices)
     return list(dict.fromkeys(notices))
 
 
-def _sweep(found: Trainings) -> Sweep:
+@remembered()
+def sweep_of(found: Trainings) -> Sweep:
     with_data = [training for training in found.by_name.values() if not training.empty]
     differing = differences(with_data)[:MOST_DIFFERENCES]
     shared = shared_settings(with_data) if with_data else {}

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import replace
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from tb_epochs_plugin.conventions.labels import Array
+from tb_epochs_plugin.model.remembered import remembered
 from tb_epochs_plugin.model.timeline import EPSILON
 from tb_epochs_plugin.model.training import Stream, Training
 from tb_epochs_plugin.views.values.long_columns import blocks, search, totals
 
 MetricKey = tuple[str, bool]  # the metric's casefold, and whether it is a histogram
-_LOGGED: WeakKeyDictionary[Training, dict[MetricKey, list[Stream]]] = WeakKeyDictionary()
-_COMPLETED: WeakKeyDictionary[Stream, Stream | None] = WeakKeyDictionary()
 
 
 def metric_key(name: str) -> str:
@@ -27,29 +25,27 @@ def key_of(stream: Stream) -> MetricKey:
     return metric_key(stream.metric), stream.histogram
 
 
+@remembered()
 def logged_streams(training: Training) -> dict[MetricKey, list[Stream]]:
     """Return the streams of `training` by metric."""
-    if training not in _LOGGED:
-        grouped = defaultdict(list)
-        for stream in training.streams:
-            grouped[key_of(stream)].append(stream)
-        _LOGGED[training] = dict(grouped)
-    return _LOGGED[training]
+    grouped = defaultdict(list)
+    for stream in training.streams:
+        grouped[key_of(stream)].append(stream)
+    return dict(grouped)
 
 
 def streams_of(training: Training, key: MetricKey) -> list[Stream]:
     """Return the streams of one metric, with the epoch values that its batches give."""
     lines = {(s.split, s.per): s for s in logged_streams(training).get(key, ())}
     for (split, per), batches in list(lines.items()):
-        if per == "batch" and batches.role == "value" and not batches.averaged:
-            if batches not in _COMPLETED:
-                _COMPLETED[batches] = _completed(lines.get((split, "epoch")), batches)
-            if completed := _COMPLETED[batches]:
-                lines[split, "epoch"] = completed
+        has_means = per == "batch" and batches.role == "value" and not batches.averaged
+        if has_means and (completed := _completed(batches, lines.get((split, "epoch")))):
+            lines[split, "epoch"] = completed
     return sorted(lines.values(), key=lambda stream: stream.held_out)
 
 
-def _completed(logged: Stream | None, batches: Stream) -> Stream | None:
+@remembered()
+def _completed(batches: Stream, logged: Stream | None) -> Stream | None:
     """Return `logged` with means where it has no value, or None if there are none to add."""
     means = _evaluations(batches) if batches.held_out else _epochs(batches)
     if means is None or logged is None:

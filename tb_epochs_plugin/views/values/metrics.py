@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Literal
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from tb_epochs_plugin.conventions import vocabulary as vocab
 from tb_epochs_plugin.model.catalog import Trainings, natural
+from tb_epochs_plugin.model.remembered import remembered
 from tb_epochs_plugin.model.training import Stream
 from tb_epochs_plugin.views.values.direction import lower_is_better
 from tb_epochs_plugin.views.values.epoch_values import MetricKey, logged_streams
@@ -19,7 +19,6 @@ from tb_epochs_plugin.views.values.splits import split_order
 
 _Lines = dict[tuple[str, str, str], Stream]  # by training, split and rate
 _OTHER = "Other"
-_CACHE: WeakKeyDictionary[Trainings, list[Metric]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -40,14 +39,9 @@ class Metric:
     tags: list[str]  # as they were logged
 
 
+@remembered()
 def metrics_of(trainings: Trainings) -> list[Metric]:
     """Return every metric, in the order of display. The one to rank by comes first."""
-    if trainings not in _CACHE:
-        _CACHE[trainings] = _metrics(trainings)
-    return _CACHE[trainings]
-
-
-def _metrics(trainings: Trainings) -> list[Metric]:
     charts: dict[MetricKey, _Lines] = defaultdict(dict)
     for name, training in trainings.by_name.items():
         for key, streams in logged_streams(training).items():
