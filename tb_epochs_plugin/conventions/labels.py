@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,8 +29,7 @@ Role = Literal[
 ]
 
 
-@dataclass(frozen=True, slots=True)
-class Label:
+class Label(NamedTuple):
     """What a tag means."""
 
     split: str
@@ -59,7 +58,7 @@ class Label:
         return self.metric.lower().endswith("epochs")
 
 
-_changed = lru_cache(maxsize=1 << 14)(replace)
+_changed = lru_cache(maxsize=1 << 14)(Label._replace)
 
 
 # It is never changed. A frozen class would be three times as dear to make.

@@ -6,7 +6,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from tb_epochs_plugin.conventions import vocabulary as vocab
 from tb_epochs_plugin.conventions.catalyst import OWN_RUNS
@@ -28,8 +28,7 @@ _SOON_AFTER = 30.0  # the same, if each writes the model's graph first
 _LOG_WORDS = ("log", "logs", "summary", "summaries", "writer", "events", "tb", "board")
 
 
-@dataclass(frozen=True, slots=True)
-class Place:
+class Place(NamedTuple):
     """Where a run stands in its training."""
 
     training: str  # a directory
@@ -59,7 +58,7 @@ def places(files: Iterable[EventFile]) -> dict[str, Place]:
     began: dict[str, float] = {}
     for run, own in by_run.items():
         if ours := [file for file in own if file.payloads and written_by_logger(file)]:
-            found[run], home = replace(found[run], training=parent_of(run)), parent_of(run)
+            found[run], home = found[run]._replace(training=parent_of(run)), parent_of(run)
             began[home] = min(began.get(home, math.inf), ours[0].payloads[0].wall_time)
     return found | _beside_our_callback(earliest, began) if began else found
 
@@ -168,7 +167,7 @@ class _Layout:
             telling = home in self.tags or line.lower() in vocab.SPLIT_WORDS
             if found and line and (telling or prefix.count("/") > 1):
                 place = self.place(home)
-                return replace(place, lane=f"{place.lane}/{prefix}{line}", line=line)
+                return place._replace(lane=f"{place.lane}/{prefix}{line}", line=line)
         return None
 
     def _final_results(self, run: str) -> Place | None:
@@ -182,7 +181,7 @@ class _Layout:
             has_settings = any(file.hparams for file in self._files.get(run, ()))
             belongs = has_settings and run not in self._children
         belongs |= bool(re.fullmatch(r"\d{10}\.\d+", _name(run)))
-        return replace(self.place(parent), lane=FINAL_RESULTS) if belongs else None
+        return self.place(parent)._replace(lane=FINAL_RESULTS) if belongs else None
 
     def _numbered(self, run: str) -> Place | None:
         """`train-<time>/` with `dev-<epoch>-<time>/`, or `train/` with `dev-<epoch>/`."""

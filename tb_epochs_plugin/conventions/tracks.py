@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -89,10 +88,10 @@ def _general(file: EventFile, place: Place) -> Iterator[Track]:
             )
             label = label_of(name, place.split, place.rate, place.shift)
             if content is file.histograms:
-                label = replace(label, role="histogram")
+                label = label._replace(role="histogram")
             elif label.role == "epoch" and label.metric.count("/") and not _counts(points):
-                label = replace(label, role="value", metric=label.metric.rpartition("/")[0])
-                label = replace(label, rate="epoch")
+                metric = label.metric.rpartition("/")[0]
+                label = label._replace(role="value", metric=metric, rate="epoch")
             yield Track(label, tag, place.lane, file, points, place.evaluation)
     if file.payloads and (marks := marks_of(file)):
         completed = np.array([mark.completed for mark in marks], float)

@@ -60,7 +60,7 @@ class Catalog:
         """Return the trainings of `snapshot`. `entered` holds the tab's settings by training."""
         self._update(snapshot)
         saved, shared = Saved(snapshot.given_files, self._flags), Shared()
-        entries = dict(self._entries(snapshot, saved, entered or {}))
+        entries = dict(self._entries(snapshot, saved, entered or {}, shared))
         built = {name: one.training(setup, shared=shared) for name, (one, setup) in entries.items()}
         for name, layout in list(layouts_to_follow(built.values())):
             draft, setup = entries[name]
@@ -93,13 +93,13 @@ class Catalog:
             self._directories[path] = old if old and is_same else Directory(path, files, own, old)
 
     def _entries(
-        self, snapshot: Snapshot, saved: Saved, entered: Mapping[str, Given]
+        self, snapshot: Snapshot, saved: Saved, entered: Mapping[str, Given], shared: Shared
     ) -> Iterator[tuple[str, Entry]]:
         """Yield each training's name, with its draft and all else that it is made from."""
         drafts = {}
         for path, directory in self._directories.items():
             join = saved.settings(path, 1, entered.get(path, NOTHING)).all.join
-            drafts[path] = directory.drafts(by_loss=join is not False)
+            drafts[path] = directory.drafts(shared, by_loss=join is not False)
         with_data = [path for path, own in drafts.items() for draft in own if draft.has_data]
         saved.spread_over(with_data)
         runs = ((path, self._directories[path].files) for path in with_data)

@@ -14,6 +14,7 @@ from tb_epochs_plugin.model.logged.beside import ran_together
 from tb_epochs_plugin.model.restarts.families import families_of
 from tb_epochs_plugin.model.restarts.following import Past, follow
 from tb_epochs_plugin.model.restarts.histories import History
+from tb_epochs_plugin.model.sharing import Shared
 from tb_epochs_plugin.reading.snapshot import EventFile
 
 
@@ -29,7 +30,7 @@ class Directory:
         self._past: dict[bool, tuple[Past, list[Draft]]] = before._past if before else {}
         self._drafts: dict[bool, list[Draft]] = {}
 
-    def drafts(self, *, by_loss: bool) -> list[Draft]:
+    def drafts(self, shared: Shared, *, by_loss: bool) -> list[Draft]:
         """Return them in the order in which they began. `by_loss` lets a loss that goes on join."""
         if by_loss not in self._drafts:
             self.notices = []
@@ -40,16 +41,21 @@ class Directory:
                     ours[own.start.training].append(own)
                 elif file.scalars or file.histograms or file.payloads:
                     others.append((file, place))
-            drafts = self._of_other_writers(others, by_loss)
+            drafts = self._of_other_writers(others, shared, by_loss)
             if ours:
                 drafts = self._with_ours(drafts, sorted(ours.values(), key=lambda f: f[0].number))
             self._drafts[by_loss] = drafts or [Draft(History(), self.files)]
         return self._drafts[by_loss]
 
-    def _of_other_writers(self, files: list[tuple[EventFile, Place]], by_loss: bool) -> list[Draft]:
-        past, earlier = self._past.get(by_loss, (Past(), []))
+    def _of_other_writers(
+        self, files: list[tuple[EventFile, Place]], shared: Shared, by_loss: bool
+    ) -> list[Draft]:
         try:
-            histories, past = follow(self._labeller.tracks(files), past, by_loss=by_loss)
+            tracks = self._labeller.tracks(files)
+            if history := shared.history(tracks):
+                return [Draft(history, self.files)]
+            past, earlier = self._past.get(by_loss, (Past(), []))
+            histories, past = follow(tracks, past, by_loss=by_loss)
             families = _families(histories)
         except Exception as error:
             self.notices.append(f"{self.path}: {fault(self.path, error)}")
@@ -85,4 +91,4 @@ def _families(histories: Sequence[History]) -> list[str]:
 
 def _written(draft: Draft) -> set[EventFile]:
     attempts = draft.content.attempts if isinstance(draft.content, History) else ()
-    return {track.file for one in attempts for own in one.tracks.values() for track in own}
+    return {track.file for one in attempts for track in one.written}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, TypeVar
 
@@ -119,7 +119,7 @@ class Series:
     def labelled(self, **changes: Any) -> Series:
         """Return the same points under another label."""
         other = copy(self)
-        other.label = replace(self.label, **changes)
+        other.label = self.label._replace(**changes)
         return other
 
     @cached_property

@@ -109,9 +109,9 @@ def _beyond(x: Array | float, end: int, known_x: Array, known_y: Array) -> Array
     return y0 + (x - x0) * (float(known_y[inner]) - y0) / run if run else y0
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Timeline:
-    """Where each tick stands on each axis, and how that is known."""
+    """Where each tick stands on each axis, and how that is known. It is never changed."""
 
     source: Source
     evidence: str
@@ -127,6 +127,10 @@ class Timeline:
         """The axes worth offering beside AXES: tokens, and the logged counters."""
         counters = self.further.counters if self.further else ()
         return ["tokens", *counters] if self.ramp("tokens") else list(counters)
+
+    def with_axes(self, further: FurtherAxes) -> Timeline:
+        own = self.source, self.evidence, self.ramps, self.whole, self.sub_epochs
+        return Timeline(*own, self.counts_from_zero, further)
 
     def ramp(self, axis: Axis) -> Ramp | None:
         return self.ramps.get(axis) or (self.further.ramp(axis) if self.further else None)

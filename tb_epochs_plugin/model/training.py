@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from tb_epochs_plugin.conventions.labels import Array, Role
+from tb_epochs_plugin.conventions.labels import Array, Role, Track
 from tb_epochs_plugin.conventions.vocabulary import TRAIN, Per
 from tb_epochs_plugin.hparams.sources import Hyperparameters
 from tb_epochs_plugin.model.series import falls
@@ -104,6 +104,13 @@ class Stream:
     def on(self, timeline: Timeline) -> Stream:
         copy = Stream(*_STREAM_FIELDS(self))
         copy.timeline = timeline
+        return copy
+
+    def of(self, track: Track) -> Stream:
+        """Return the values of `track` at the places of this stream."""
+        copy = Stream(*_STREAM_FIELDS(self))
+        copy.value, copy.wall_time = track.points.value, track.points.wall_time
+        copy.origins = (Origin(0, track.file.run, track.tag),)
         return copy
 
     def changed(self, **fields: Any) -> Stream:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 from unicodedata import normalize
 
 from tb_epochs_plugin.conventions.vocabulary import TRAIN, TRAIN_WORDS, StepCounts
@@ -65,8 +65,7 @@ class Given:
 NOTHING = Given()
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     """All that is given for a training."""
 
     own: Given = NOTHING  # for it alone: overrides what was inferred

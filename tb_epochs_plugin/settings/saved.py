@@ -50,6 +50,7 @@ class Saved:
         self.files: dict[str, Entries] = {}
         self._at: Counter[str] = Counter()
         self._under: Counter[str] = Counter()
+        self._is_empty = not files and flags == NOTHING
         for path, content in files.items():
             try:
                 self.files[path] = entries_of(content)
@@ -58,7 +59,7 @@ class Saved:
 
     def spread_over(self, directories: Sequence[str]) -> None:
         """Take the directory of each training that has data, to tell whom a file speaks for."""
-        if not self.files and self._flags == NOTHING:
+        if self._is_empty:
             return
         self._at = Counter(directories)
         self._under = Counter(home for path in directories for home in _upwards(path))
@@ -75,7 +76,7 @@ class Saved:
         The tab's come first, then the flags, and then the nearest file's.
         """
         own, shared = entered.given if isinstance(entered, Entered) else entered, NOTHING
-        if not self.files and self._flags == NOTHING:
+        if self._is_empty:
             return Settings(own)
         sources = [(self._flags, self._under["."] <= 1)]
         for home, key, given in self.sources(path, number):

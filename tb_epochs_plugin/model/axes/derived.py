@@ -46,7 +46,7 @@ def with_further_axes(
 def _table(training: Training, files: Sequence[EventFile]) -> Table | None:
     """A table may hold several trainings, one after the other."""
     tables = [file.table for file in files if file.table]
-    return min(tables, key=lambda table: abs(table.end - training.written[1]), default=None)
+    return min(tables, key=lambda one: abs(one.end - training.written[1])) if tables else None
 
 
 def _abandoned(
@@ -69,7 +69,7 @@ def _timelines(
     for stream in streams:
         grouped[stream.timeline].append(stream)
     return {
-        old: replace(old, further=_Axes(old, own, files, hparams, restarts, kept))
+        old: old.with_axes(_Axes(old, own, files, hparams, restarts, kept))
         for old, own in grouped.items()
     }
 

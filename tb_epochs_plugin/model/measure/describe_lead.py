@@ -5,8 +5,7 @@ from __future__ import annotations
 from bisect import bisect
 from collections.abc import Iterator
 from functools import partial
-
-import numpy as np
+from operator import gt, lt
 
 from tb_epochs_plugin.conventions import vocabulary as vocab
 from tb_epochs_plugin.model.measure.description import Lead, Short
@@ -77,9 +76,8 @@ def _is_steady(log: Log) -> bool | None:
 
 def _moves_steadily(points: Points) -> bool | None:
     """Tell whether most of its early changes go the same way, or only about half of them."""
-    early = points.value[: EARLY_POINTS // 3]
-    falling = int(np.count_nonzero(early[1:] < early[:-1]))
-    rising = int(np.count_nonzero(early[1:] > early[:-1]))
+    early = points.value[: EARLY_POINTS // 3].tolist()
+    falling, rising = sum(map(lt, early[1:], early)), sum(map(gt, early[1:], early))
     if falling + rising < _FEWEST_CHANGES:
         return None
     share = max(falling, rising) / (falling + rising)

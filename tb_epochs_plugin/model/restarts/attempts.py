@@ -25,10 +25,15 @@ _NEARBY = 8  # attempts among which one may be out of order
 
 
 class Attempt:
-    """Its tracks by key. Most keys have one."""
+    """The tracks that it has `written`."""
 
-    def __init__(self, tracks: Iterable[Track]) -> None:
-        self.tracks = by_key(tracks)
+    def __init__(self, written: list[Track]) -> None:
+        self.written = written
+
+    @cached_property
+    def tracks(self) -> dict[Key, list[Track]]:
+        """Most keys have one."""
+        return by_key(self.written)
 
     @cached_property
     def series(self) -> dict[Key, Series]:
@@ -53,15 +58,15 @@ class Process(NamedTuple):
 
     @property
     def attempts(self) -> list[Attempt]:
-        return attempts_of([track for file in self.files for track in file])
+        written = [[track for file in self.files for track in file]]
+        for cut in (_by_family, _by_marks, _by_steps):
+            written = [part for own in written for part in cut(own) if part]
+        return [Attempt(own) for own in written]
 
 
-def attempts_of(process: list[Track]) -> list[Attempt]:
-    """Return the attempts among the tracks of one process."""
-    written = _by_family(process)
-    for cut in (_by_marks, _by_steps):
-        written = [part for own in written for part in cut(own) if part]
-    return [Attempt(own) for own in written]
+def is_plain(file: File) -> bool:
+    """Tell whether the tags and steps of a file without marks show that it is one attempt."""
+    return not any(track.goes_back for track in file) and not families.in_turn(file)
 
 
 def files_of(tracks: Iterable[Track]) -> list[File]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 
 from tb_epochs_plugin.conventions import vocabulary as vocab
@@ -45,14 +45,16 @@ def without(name: str, family: str) -> str:
 def in_turn(tracks: Iterable[Track]) -> list[tuple[str, Track]]:
     """Return each family with the first of its train results, unless any two overlap in time."""
     results = [track for track in tracks if trains(track.label) and len(track) > 1]
-    if len(results) < 2 or max(map(_began, results)) < min(map(_ended, results)):
+    when = partial(_when, len({track.file for track in results}) == 1)
+    began, ended = partial(when, 0), partial(when, -1)
+    if len(results) < 2 or max(map(began, results)) < min(map(ended, results)):
         return []
     members: dict[str, list[Track]] = {}
-    results.sort(key=_began)
+    results.sort(key=began)
     for track, family in zip(results, families_of([t.label.metric for t in results]), strict=True):
         members.setdefault(family, []).append(track)
     for earlier, later in pairwise(members.values()):
-        if _began(later[0]) < max(map(_ended, earlier)):
+        if began(later[0]) < max(map(ended, earlier)):
             return []
     return [(family, own[0]) for family, own in members.items()] if len(members) > 1 else []
 
@@ -67,9 +69,5 @@ def _options(metric: str) -> tuple[str, ...]:
     return tuple(name for name in names if name and not vocab.is_result(name))
 
 
-def _began(track: Track) -> tuple[float, int]:
-    return track.points.wall_time.item(0), track.points.order.item(0)
-
-
-def _ended(track: Track) -> tuple[float, int]:
-    return track.points.wall_time.item(-1), track.points.order.item(-1)
+def _when(in_one_file: bool, index: int, track: Track) -> tuple[float, int]:
+    return 0 if in_one_file else track.points.wall_time.item(index), track.points.order.item(index)

@@ -13,14 +13,12 @@ from tb_epochs_plugin.model.restarts.attempts import (
     Attempt,
     File,
     Process,
-    attempts_of,
     began,
     files_of,
     in_order,
     processes,
 )
 from tb_epochs_plugin.model.restarts.histories import History, histories
-from tb_epochs_plugin.model.restarts.writers import part_counters
 
 
 @dataclass(frozen=True)
@@ -41,9 +39,6 @@ class Past:
 def follow(tracks: list[Track], past: Past, *, by_loss: bool) -> tuple[list[History], Past]:
     """Return the trainings of `tracks`, and the `past` to pass next time. It only saves time."""
     files = files_of(tracks)
-    if len(files) == 1:
-        parted = [part for track in tracks for part in part_counters(track)]
-        return histories(attempts_of(parted), by_loss=by_loss), Past()
     count = len(past.files)
     if count >= len(files) or files[:count] != past.files or not past.is_over_at(files[count]):
         past = Past()

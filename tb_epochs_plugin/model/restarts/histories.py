@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from tb_epochs_plugin.conventions.labels import Key
+from tb_epochs_plugin.conventions.labels import Key, Track
 from tb_epochs_plugin.model.lead import trains
 from tb_epochs_plugin.model.restarts import families
 from tb_epochs_plugin.model.restarts.appending import points_left, renumbered
@@ -43,9 +43,13 @@ class History:
     """The points of one training that stand, and its restarts."""
 
     attempts: tuple[Attempt, ...] = ()  # as they were written
-    chains: Mapping[Key, Chain] = field(default_factory=dict)
     restarts: tuple[Restart, ...] = ()
     doubts: frozenset[Doubt] = frozenset()
+    appended: Mapping[Key, Chain] | None = None  # its chains, if it has several attempts
+
+    @cached_property
+    def chains(self) -> Mapping[Key, Chain]:
+        return self.appended or _with_tracks({}, self.attempts[0].tracks if self.attempts else {})
 
     @cached_property
     def series(self) -> list[Series]:
@@ -53,7 +57,8 @@ class History:
 
     @property
     def has_data(self) -> bool:
-        return any(c.track.label.role not in ("placeholder", "mark") for c in self.chains.values())
+        tracks = (track for attempt in self.attempts for track in attempt.written)
+        return any(track.label.role not in ("placeholder", "mark") for track in tracks)
 
     def followed_by(
         self, attempt: Attempt, doubts: Iterable[Doubt] = (), seam: Seam | None = None
@@ -62,24 +67,18 @@ class History:
 
         Their `seam`, if it has been measured already, only saves time.
         """
-        chains, restarts, tracks = dict(self.chains), self.restarts, attempt.tracks
-        if chains:
-            phase = self._as_next_phase(attempt)
-            seam = seam if seam and seam.attempt is phase else Seam(self.chains, phase)
-            if left := points_left(seam):
-                restarts += (Restart(self.chains, left, seam.new.key),)
-                heads = {
-                    key: one.head(one.length - left.get(key, 0)) for key, one in chains.items()
-                }
-                chains = {key: head for key, head in heads.items() if head}
-                went_to_start, seam = seam.starts_over, Seam(chains, seam.attempt)
-                seam.starts_over &= went_to_start  # though it may have left no earlier step
-            tracks = renumbered(seam)
-        for key, own in tracks.items():
-            if chain := extended(chains.get(key), own):
-                chains[key] = chain
         doubts = self.doubts.union(doubts) if doubts else self.doubts
-        return History((*self.attempts, attempt), chains, restarts, doubts)
+        if not self.attempts:
+            return History((attempt,), (), doubts)
+        chains, restarts, phase = self.chains, self.restarts, self._as_next_phase(attempt)
+        seam = seam if seam and seam.attempt is phase else Seam(chains, phase)
+        if left := points_left(seam):
+            restarts += (Restart(chains, left, seam.new.key),)
+            heads = {key: one.head(one.length - left.get(key, 0)) for key, one in chains.items()}
+            chains = {key: head for key, head in heads.items() if head}
+            seam = Seam(chains, phase)
+        chains = _with_tracks(chains, renumbered(seam))
+        return History((*self.attempts, attempt), restarts, doubts, chains)
 
     def _as_next_phase(self, attempt: Attempt) -> Attempt:
         """Let `ft/loss` go on from `pre/loss`, and likewise the other tags of the two families."""
@@ -95,10 +94,16 @@ class History:
             (old.key[0], families.without(old.tag, before)), old.key
         )
         return Attempt(
-            replace(track, continues=keys.get((track.lane, families.without(track.tag, now))))
-            for own in attempt.tracks.values()
-            for track in own
+            [
+                replace(track, continues=keys.get((track.lane, families.without(track.tag, now))))
+                for track in attempt.written
+            ]
         )
+
+
+def _with_tracks(chains: Mapping[Key, Chain], new: Mapping[Key, list[Track]]) -> dict[Key, Chain]:
+    longer = {key: extended(chains.get(key), tracks) for key, tracks in new.items()}
+    return {**chains, **{key: chain for key, chain in longer.items() if chain}}
 
 
 def histories(
