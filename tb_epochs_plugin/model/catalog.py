@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from tb_epochs_plugin.conventions.layout import Place, places
 from tb_epochs_plugin.model.axes.hyperparameters import side_files_by_directory, sources_of
@@ -18,7 +19,7 @@ from tb_epochs_plugin.model.measure.siblings import layouts_to_follow
 from tb_epochs_plugin.model.sharing import Shared
 from tb_epochs_plugin.model.spellings import in_one_spelling
 from tb_epochs_plugin.model.training import Part, Training
-from tb_epochs_plugin.reading.snapshot import Snapshot
+from tb_epochs_plugin.reading.snapshot import EventFile, Snapshot
 from tb_epochs_plugin.settings.given import NOTHING, Given
 from tb_epochs_plugin.settings.saved import Saved
 
@@ -44,15 +45,19 @@ def natural(name: str) -> list[str | float]:
     return [float(part) if index % 2 else part for index, part in enumerate(parts)]
 
 
+class _Layout(NamedTuple):
+    shape: list[object]  # of the snapshot that it was found for
+    places: dict[str, Place]  # by run
+    paths: list[str]  # of the trainings' directories, in order
+
+
 class Catalog:
     """Builds trainings. `flags` are the settings of the command line. Not for several threads."""
 
     def __init__(self, flags: Given = NOTHING) -> None:
         self._flags = flags
         self._directories: dict[str, Directory] = {}
-        self._shape: object = None  # of the snapshot that the next two were found for
-        self._places: dict[str, list[Place]] = {}  # of each directory's files
-        self._indexes: dict[str, list[int]] = {}  # of those files in the snapshot
+        self._layout = _Layout([], {}, [])
 
     def trainings(
         self, snapshot: Snapshot, entered: Mapping[str, Given] | None = None
@@ -72,25 +77,23 @@ class Catalog:
         return Trainings(in_one_spelling(found), notices, checkpoints)
 
     def _update(self, snapshot: Snapshot) -> None:
-        shape = [
-            (file.run, file.name, len(file.scalars), bool(file.payloads), bool(file.hparams))
-            for file in snapshot.files
-        ]
-        if shape != self._shape:
+        shape: list[object] = []
+        for file in snapshot.files:
+            shape += file.run, file.name, len(file.scalars), bool(file.payloads), bool(file.hparams)
+        if shape != self._layout.shape:
             by_run = places(snapshot.files)
             paths = sorted({place.training for place in by_run.values()}, key=natural)
-            self._shape, self._indexes = shape, {path: [] for path in paths}
-            self._places = {path: [] for path in paths}
-            for index, file in enumerate(snapshot.files):
-                place = by_run[file.run]
-                self._indexes[place.training].append(index)
-                self._places[place.training].append(place)
+            self._layout = _Layout(shape, by_run, paths)
+        _, by_run, paths = self._layout
+        grouped: dict[str, dict[EventFile, Place]] = {path: {} for path in paths}
+        for file in snapshot.files:
+            place = by_run[file.run]
+            grouped[place.training][file] = place
         before, self._directories = self._directories, {}
-        for path, indexes in self._indexes.items():
-            files, own = [snapshot.files[index] for index in indexes], self._places[path]
+        for path, files in grouped.items():
             old = before.get(path)
-            is_same = old and old.files == files and old.places == own
-            self._directories[path] = old if old and is_same else Directory(path, files, own, old)
+            is_same = old and old.files == files
+            self._directories[path] = old if old and is_same else Directory(path, files, old)
 
     def _entries(
         self, snapshot: Snapshot, saved: Saved, entered: Mapping[str, Given], shared: Shared

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from tb_epochs_plugin.conventions.layout import Place
 from tb_epochs_plugin.conventions.logger import LoggerFile, logger_file
@@ -19,53 +19,53 @@ from tb_epochs_plugin.reading.snapshot import EventFile
 
 
 class Directory:
-    """Its `files`, and the `places` of their runs. How it stood `before` saves time."""
+    """Its `files`, each with the place of its run. How it stood `before` saves time."""
 
     def __init__(
-        self, path: str, files: list[EventFile], places: list[Place], before: Directory | None
+        self, path: str, files: Mapping[EventFile, Place], before: Directory | None
     ) -> None:
-        self.path, self.files, self.places = path, files, places
-        self.notices: list[str] = []
-        self._labeller: Labeller = before._labeller if before else Labeller()
+        self.path, self.files = path, files
+        self.notices: Sequence[str] = ()
+        self._labeller: Labeller | None = before._labeller if before else None
         self._past: dict[bool, tuple[Past, list[Draft]]] = before._past if before else {}
         self._drafts: dict[bool, list[Draft]] = {}
 
     def drafts(self, shared: Shared, *, by_loss: bool) -> list[Draft]:
         """Return them in the order in which they began. `by_loss` lets a loss that goes on join."""
         if by_loss not in self._drafts:
-            self.notices = []
+            notices: list[str] = []
             ours: dict[str, list[LoggerFile]] = defaultdict(list)
             others = []
-            for file, place in zip(self.files, self.places, strict=True):
-                if file.payloads and (own := logger_file(file, self.notices)):
+            for file, place in self.files.items():
+                if file.payloads and (own := logger_file(file, notices)):
                     ours[own.start.training].append(own)
                 elif file.scalars or file.histograms or file.payloads:
                     others.append((file, place))
-            drafts = self._of_other_writers(others, shared, by_loss)
+            try:
+                drafts = self._of_other_writers(others, shared, by_loss)
+            except Exception as error:  # a fault of ours must not hide the other directories
+                drafts, notices = [], [*notices, f"{self.path}: {fault(self.path, error)}"]
             if ours:
                 drafts = self._with_ours(drafts, sorted(ours.values(), key=lambda f: f[0].number))
+            self.notices = tuple(notices)
             self._drafts[by_loss] = drafts or [Draft(History(), self.files)]
         return self._drafts[by_loss]
 
     def _of_other_writers(
         self, files: list[tuple[EventFile, Place]], shared: Shared, by_loss: bool
     ) -> list[Draft]:
-        try:
-            tracks = self._labeller.tracks(files)
-            if history := shared.history(tracks):
-                return [Draft(history, self.files)]
-            past, earlier = self._past.get(by_loss, (Past(), []))
-            histories, past = follow(tracks, past, by_loss=by_loss)
-            families = _families(histories)
-        except Exception as error:
-            self.notices.append(f"{self.path}: {fault(self.path, error)}")
-            return []
+        labeller = self._labeller or Labeller()
+        tracks = labeller.tracks(files)
+        if history := shared.history(tracks):
+            return [Draft(history, self.files)]
+        past, earlier = self._past.get(by_loss, (Past(), []))
+        histories, past = follow(tracks, past, by_loss=by_loss)
         unchanged = {(draft.content, draft.family): draft for draft in earlier}
         drafts = [
             unchanged.get((history, family)) or Draft(history, self.files, family)
-            for history, family in zip(histories, families, strict=True)
+            for history, family in zip(histories, _families(histories), strict=True)
         ]
-        self._past[by_loss] = past, drafts
+        self._labeller, self._past[by_loss] = labeller, (past, drafts)
         return drafts
 
     def _with_ours(self, theirs: list[Draft], logged: list[list[LoggerFile]]) -> list[Draft]:

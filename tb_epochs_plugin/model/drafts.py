@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from typing import NamedTuple
@@ -34,7 +34,7 @@ class Setup(NamedTuple):
     sources: Sources  # of its hyperparameters
     siblings: Layout | None = None
 
-    def finish(self, built: Training, files: Sequence[EventFile]) -> Training:
+    def finish(self, built: Training, files: Collection[EventFile]) -> Training:
         """Return what was `built` from `files` with all this, and with its further axes."""
         name, directory, number = self.part
         told = {"name": name, "directory": directory, "number": number, "given": self.settings.all}
@@ -46,7 +46,7 @@ class Draft:
     """It stays the same object until its points change, and so does its training."""
 
     content: History | list[LoggerFile]
-    files: Sequence[EventFile]  # of its directory
+    files: Collection[EventFile]  # of its directory
     family: str = ""  # of tags, where its directory's trainings each have their own
     beside: Sequence[Draft] = ()  # what other writers logged alongside
     has_data: bool = field(init=False)

@@ -15,6 +15,7 @@ from tb_epochs_plugin.settings.given import NOTHING, Given, Settings, from_json
 
 # One file's settings. Those under "" are for all trainings, and under "#2" for `exp#2` alone.
 Entries = dict[str, Given]
+_NO_SETTINGS = Settings()
 
 
 class Source(NamedTuple):
@@ -77,7 +78,7 @@ class Saved:
         """
         own, shared = entered.given if isinstance(entered, Entered) else entered, NOTHING
         if self._is_empty:
-            return Settings(own)
+            return _NO_SETTINGS if own is NOTHING else Settings(own)
         sources = [(self._flags, self._under["."] <= 1)]
         for home, key, given in self.sources(path, number):
             # A script that was run twice into one directory has the same settings twice.

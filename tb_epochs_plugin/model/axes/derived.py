@@ -6,7 +6,7 @@ Nothing is computed before it is asked for, since a logdir may hold thousands of
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
@@ -24,7 +24,7 @@ from tb_epochs_plugin.reading.snapshot import EventFile, Table
 
 def with_further_axes(
     training: Training,
-    files: Sequence[EventFile],
+    files: Collection[EventFile],
     hparams: Hyperparameters,
     fields: Mapping[str, object],
 ) -> Training:
@@ -43,14 +43,14 @@ def with_further_axes(
     )
 
 
-def _table(training: Training, files: Sequence[EventFile]) -> Table | None:
+def _table(training: Training, files: Collection[EventFile]) -> Table | None:
     """A table may hold several trainings, one after the other."""
     tables = [file.table for file in files if file.table]
     return min(tables, key=lambda one: abs(one.end - training.written[1])) if tables else None
 
 
 def _abandoned(
-    training: Training, files: Sequence[EventFile], hparams: Hyperparameters
+    training: Training, files: Collection[EventFile], hparams: Hyperparameters
 ) -> Iterator[Stream]:
     streams = training.abandoned
     timelines = _timelines(streams, files, hparams, training.restarts, training.streams)
@@ -59,7 +59,7 @@ def _abandoned(
 
 def _timelines(
     streams: Iterable[Stream],
-    files: Sequence[EventFile],
+    files: Collection[EventFile],
     hparams: Hyperparameters,
     restarts: Sequence[float],
     kept: Sequence[Stream] = (),
@@ -80,7 +80,7 @@ class _Axes:
 
     timeline: Timeline
     streams: Sequence[Stream]
-    files: Sequence[EventFile]
+    files: Collection[EventFile]
     hparams: Hyperparameters
     restarts: Sequence[float]
     kept: Sequence[Stream]  # the training's own streams, where these were abandoned

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Protocol
 
@@ -25,7 +25,7 @@ class _Training(Protocol):
 
 
 def side_files_by_directory(
-    side_files: Mapping[str, bytes], directories: Iterable[tuple[str, Sequence[EventFile]]]
+    side_files: Mapping[str, bytes], directories: Iterable[tuple[str, Collection[EventFile]]]
 ) -> dict[str, SideFiles]:
     """Return the side files that speak for each directory of trainings, given its event files.
 
@@ -52,7 +52,7 @@ def side_files_by_directory(
 
 
 def sources_of(
-    trainings: Sequence[_Training], files: Sequence[EventFile], side_files: SideFiles
+    trainings: Sequence[_Training], files: Collection[EventFile], side_files: SideFiles
 ) -> list[Sources]:
     """Return those of each of one directory's `trainings`, which were read from `files`.
 
@@ -61,8 +61,10 @@ def sources_of(
     """
     found: list[Sources] = [((), ())] * len(trainings)
     records = sorted([file for file in files if file.hparams or file.args], key=_opened)
+    if not records and not side_files:
+        return found
     order = [index for index, training in enumerate(trainings) if training.has_data]
-    if len(order) > 1 and (records or side_files):
+    if len(order) > 1:
         order.sort(key=lambda index: trainings[index].began)
         openings = [0, *sorted(_opened(file) for file in files if file.scalars)]
         for earlier, later in pairwise(order):
