@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, Protocol
 
 import numpy as np
@@ -49,10 +50,15 @@ class Ramp:
     def is_exact(self, tick: Array) -> Array:
         if isinstance(self.exact, bool):
             return np.full(len(tick), self.exact)
-        after = np.minimum(self.tick.searchsorted(tick), len(self.tick) - 1)
-        between = (tick > self.tick[0]) & (tick < self.tick[-1]) & self.straight
-        reached = (self.tick[after] == tick) | (between & self.exact[after - 1])
-        return np.asarray(self.exact[after] & reached)
+        index = self.tick.searchsorted(tick)
+        is_landmark = self.tick.take(index, mode="clip") == tick
+        return np.where(is_landmark, self.exact.take(index, mode="clip"), self._exact_lines[index])
+
+    @cached_property
+    def _exact_lines(self) -> Array:
+        """Whether it is exact just before each landmark, and after the last."""
+        exact = np.asarray(self.exact)
+        return np.concatenate([[False], exact[:-1] & exact[1:] & self.straight, [False]])
 
 
 IDENTITY = Ramp.line(0, 1, 1, exact=True)
@@ -89,6 +95,8 @@ class FurtherAxes(Protocol):
 
 def _extend(x: Array, known_x: Array, known_y: Array) -> Array:
     y: Array = np.interp(x, known_x, known_y)
+    if len(x) == 1 and known_x.item(0) <= x.item() <= known_x.item(-1):
+        return y  # a ranking asks for one point of each of thousands of trainings
     for end, beyond in ((0, x < known_x[0]), (-1, x > known_x[-1])):
         if np.count_nonzero(beyond):
             y[beyond] = _beyond(x[beyond], end, known_x, known_y)

@@ -20,6 +20,7 @@ from tb_epochs_plugin.settings.given import Given
 
 EVERY = slice(None)
 _T = TypeVar("_T")
+_COLUMNS = ("tick", "value", "wall_time", "step", "epoch", "by_epoch", "unsure", "mean", "weight")
 
 
 class Part(NamedTuple):
@@ -119,16 +120,16 @@ class Stream:
     def origin_index(self, index: Array) -> Array:
         return np.searchsorted([origin.start for origin in self.origins], index, "right") - 1
 
-    def take(self, index: Array) -> Stream:
-        """Return the stream of the chosen points."""
+    def take(self, index: Array, **fields: Any) -> Stream:
+        """Return the stream of the chosen points, with any other `fields`."""
         origins = self.origins
         if len(origins) > 1:
             source = self.origin_index(index)
             starts = np.flatnonzero(np.diff(source, prepend=-1))
             origins = tuple(origins[source[at]]._replace(start=int(at)) for at in starts)
-        own = zip(self.__match_args__, _STREAM_FIELDS(self), strict=True)
-        columns = {k: v[index] for k, v in own if isinstance(v, np.ndarray)}
-        return self.changed(origins=origins, **columns)
+        columns = ((name, getattr(self, name)) for name in _COLUMNS if name not in fields)
+        taken = {name: column[index] for name, column in columns if isinstance(column, np.ndarray)}
+        return self.changed(origins=origins, **taken, **fields)
 
     def in_order(self) -> Stream:
         """Return the stream by rising tick. Points of one tick keep their order."""

@@ -17,6 +17,7 @@ from tb_epochs_plugin.model.training import Stream
 from tb_epochs_plugin.reading.snapshot import EventFile
 
 _MOST_LANDMARKS = 20_000
+_BLOCK = 1 << 18  # points that are looked at together, to save memory
 _DECADE = 3.2e8  # seconds; a wall time so far from the others was never a reading of the clock
 _LONGEST_SETUP = 3600.0  # seconds; a file that was open for longer before a short training idled
 _ROUNDING_MATTERS = 100.0  # seconds; TensorFlow writes the time of opening in whole seconds
@@ -117,9 +118,10 @@ def _landmarks(stream: Stream, firsts: list[float], restarts: Sequence[float]) -
     wall = stream.wall_time
     index = np.arange(0, len(wall), -(-len(wall) // _MOST_LANDMARKS))
     if len(index) < len(wall):
-        waits = np.diff(wall)
-        usual = np.median(waits[index[:-1]])
-        odd = np.flatnonzero((waits > 10 * usual) | (waits < 0))[:_MOST_LANDMARKS] + 1
+        usual = np.median(wall[index[:-1] + 1] - wall[index[:-1]])
+        blocks = ((at, np.diff(wall[at : at + _BLOCK + 1])) for at in range(0, len(wall), _BLOCK))
+        found = [at + np.flatnonzero((waits > 10 * usual) | (waits < 0)) for at, waits in blocks]
+        odd = np.concatenate(found)[:_MOST_LANDMARKS] + 1
         resumed = np.searchsorted(wall, firsts), np.searchsorted(stream.tick, restarts, "right")
         after = np.concatenate([odd, *resumed, [len(wall)]])
         index = np.sort(np.concatenate([index, after - 1, after]).clip(0, len(wall) - 1))

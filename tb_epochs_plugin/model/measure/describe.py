@@ -18,7 +18,7 @@ from tb_epochs_plugin.model.measure.progress import Progress
 from tb_epochs_plugin.model.measure.siblings import as_siblings
 from tb_epochs_plugin.model.restarts.verdict import Doubt
 from tb_epochs_plugin.model.series import gaps, median
-from tb_epochs_plugin.model.tolerances import ENOUGH, MOST, SAME_EPOCH, UNEVEN
+from tb_epochs_plugin.model.tolerances import EARLY_POINTS, ENOUGH, MOST, SAME_EPOCH, UNEVEN
 from tb_epochs_plugin.model.training import Layout
 
 # Each finds the ends of one kind of reading. Those that a trainer can state come first.
@@ -162,10 +162,10 @@ def _by_the_clock(counter: Counter) -> bool:
     """Tell whether evaluations came every so many seconds. The first may have come at once."""
     if counter.stated is None or len(counter.groups) < 4:
         return False
-    steps = gaps(counter.stated)[1:]
+    steps = gaps(counter.stated[1:EARLY_POINTS])
     if np.ptp(steps) <= 1 or median(steps) <= 0:
         return False
-    waits = gaps(counter.series.wall_time[counter.groups])[1:]
+    waits = gaps(counter.series.wall_time[counter.groups[1:EARLY_POINTS]])
     return bool(np.ptp(waits) < median(waits) * np.ptp(steps) / median(steps) / 2)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import islice
+from typing import NamedTuple
 
 from tb_epochs_plugin.model.timeline import AXES, Axis
 from tb_epochs_plugin.views.ranking import wording
@@ -34,8 +35,7 @@ class Need(IntEnum):
     REPEAT = 5  # the names spell it; it is there to sort and filter by
 
 
-@dataclass(frozen=True)
-class Cell:
+class Cell(NamedTuple):
     text: str
     order: float | str | None = None  # what it sorts by; None comes last
     hint: str = ""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import MISSING, fields
 from itertools import islice
 from typing import Any
 
@@ -22,7 +21,7 @@ from tb_epochs_plugin.views.values.metrics import metrics_of
 
 _MOST_OFFERED = 60
 _MOST_BASELINES = 200
-_CELL = {one.name: one.default for one in fields(Cell) if one.default is not MISSING}
+_USUAL = [None, *Cell("")[1:]]  # the value of each field of a cell that is left out
 
 
 def reply(
@@ -101,5 +100,6 @@ def _brief(cell: Cell | None) -> dict[str, Any] | None:
     """Return the fields that differ from their defaults: a large sweep has many cells."""
     if cell is None:
         return None
-    own = {name: value for name, value in vars(cell).items() if value != _CELL.get(name, MISSING)}
+    fields = zip(Cell._fields, cell, _USUAL, strict=True)
+    own = {name: value for name, value, usual in fields if value != usual}
     return own | {"order": 1e308} if cell.order == math.inf else own

@@ -19,9 +19,8 @@ def amount(axis: Axis, at: float, *, estimated: bool = False) -> str:
 def span(row: Row, axis: Axis) -> str:
     """Return its best place. A group's members may be best at different ones."""
     rough = axis in row.place.estimated
-    return " to ".join(
-        dict.fromkeys(digits.position(axis, at, estimated=rough) for at in row.span(axis))
-    )
+    places = [digits.position(axis, at, estimated=rough) for at in dict.fromkeys(row.span(axis))]
+    return " to ".join(dict.fromkeys(places))
 
 
 def is_assumed(row: Row) -> bool:
