@@ -105,8 +105,7 @@ def build(request: Request) -> Training:
 
 def _read(everything: Sequence[Series], lead: Series, request: Request, *, rivals: bool) -> _Read:
     """Measure, decide, and apply the plan and the user's numbers to make a timeline."""
-    settings, at_epochs = request.settings, request.settings.all.step_counts == "epochs"
-    log = Log(everything, progress_of(everything, lead, at_epochs=at_epochs))
+    settings, log = request.settings, Log(everything, progress_of(everything, lead))
     description, all_ends = describe(log, request.history.doubts, request.siblings, rivals=rivals)
 
     plan = decide(description, settings)

@@ -21,13 +21,7 @@ def leading(everything: Sequence[Series]) -> Series:
     results = _best_by(trained, lambda series: is_result(series.label.metric))
     named = [series for series in results if named_for_epochs(series)]
     best = _longest([series for series in results if series not in named] or named)
-    if named and len(best) == 1 and best.first <= max(map(_reach, named)):
-        best = _longest(named)  # the other is a final result, written at whatever step
-    densest = max(trained, key=len)
-    is_far_ahead = min(len(densest) / len(best), _reach(densest) / _reach(best)) >= MANY_MORE
-    if is_far_ahead and (len(best) == 1 or best.stride in EPOCH_STRIDES[:5]):
-        return densest  # only a learning rate may follow each batch
-    return best
+    return _longest(named) if named and len(best) == 1 else best  # that may be a final result
 
 
 def trains(label: Label) -> bool:
@@ -43,7 +37,7 @@ def named_for_epochs(series: Series) -> bool:
     if label.role == "epoch":
         apart = {series.number.item(0) - series.first, series.number.item(-1) - series.last}
         return apart in ({0}, {1}) and series.stride in EPOCH_STRIDES
-    if label.rate != "epoch" or label.role != "value" or not is_result(label.metric):
+    if label.rate != "epoch" or not is_result(label.metric):
         return False
     return series.stride == 1 or (len(series) == 1 and series.first <= 1)
 
@@ -103,7 +97,7 @@ def _best_by(
 def _longest(pool: Sequence[Series]) -> Series:
     if len(pool) == 1:
         return pool[0]
-    pool = _best_by(pool, lambda s: len(s) > 1 or s.label.rate == "batch" or s.first > 1)
+    pool = _best_by(pool, lambda s: len(s) > 1 or s.first > 1)
     most = max(map(len, pool))
     # A value that is rare and far ahead has a counter of its own, such as samples or seconds.
     pool = [series for series in pool if len(series) * 2 > most or is_loss(series.label.metric)]

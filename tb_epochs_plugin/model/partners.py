@@ -13,7 +13,6 @@ from tb_epochs_plugin.hparams.keys import is_noise, is_noisy
 from tb_epochs_plugin.model.remembered import remembered
 from tb_epochs_plugin.model.restarts.loss import jump
 from tb_epochs_plugin.model.timeline import Axis
-from tb_epochs_plugin.model.tolerances import UNEVEN
 from tb_epochs_plugin.model.training import Stream, Training
 
 _MOST_PARTNERS = 50
@@ -125,7 +124,6 @@ def _ranked(later: Training, *passed: Training) -> Partners | None:
             _named_alike(later, one) + _ends_there(later, one)
         )
         score += 2 * _CLEAR_LEAD * (size is not None and size <= 2 * least + 1)
-        score -= 2 * _CLEAR_LEAD * (not _same_length(later, one))
         score -= min(_differences(later, one), 2) * _CLEAR_LEAD
         scores[one.name] = score
     names = sorted(scores, key=lambda name: -scores[name])
@@ -148,14 +146,6 @@ def _ends_there(later: Training, earlier: Training) -> bool:
     span = _span(later)
     axis = next(iter(span.began))
     return _span(earlier).ended[axis] < span.began[axis] + span.slack[axis] + (axis == "epoch")
-
-
-def _same_length(later: Training, earlier: Training) -> bool:
-    lengths = []
-    for span in (_span(later), _span(earlier)):
-        if len(span.began) == 2 and (epochs := span.ended["epoch"] - span.began["epoch"]) > 0:
-            lengths.append((span.ended["step"] - span.began["step"]) / epochs)
-    return len(lengths) < 2 or abs(lengths[0] - lengths[1]) <= UNEVEN / 2 * max(lengths)
 
 
 def _differences(later: Training, earlier: Training) -> int:

@@ -50,7 +50,6 @@ class Contents:
             self.scalars.points(),
             self.histograms.points(),
             tuple(self.events.payloads),
-            self.events.purge_step,
             self.opened,
             self.events.hparams,
             self.events.args,

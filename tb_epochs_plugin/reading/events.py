@@ -54,7 +54,6 @@ class Events:
     """What the records of one file say. They are added in write order, with gaps allowed."""
 
     payloads: list[Payload] = field(default_factory=list)
-    purge_step: int | None = None
     hparams: tuple[bytes, ...] = ()
     args: str | None = None
     unparsed: int = 0  # records that are no Event
@@ -83,11 +82,7 @@ class Events:
             self.unparsed += 1
             return
         step, wall_time = event.step, event.wall_time
-        values = event.summary.value
-        starts = not values and event.session_log.status == event_pb2.SessionLog.START
-        if starts and self.purge_step is None:
-            self.purge_step = step
-        for position, value in enumerate(values):
+        for position, value in enumerate(event.summary.value):
             tag = value.tag or value.node_name
             kind = value.WhichOneof("value")
             if kind == "simple_value":

@@ -72,7 +72,6 @@ class EventFile:
     scalars: Mapping[str, Points]  # by tag, in order of first appearance
     histograms: Mapping[str, Points]
     payloads: tuple[Payload, ...]
-    purge_step: int | None  # the step of its first SessionLog.START, by which a writer restarts
     opened: float | None = None  # the wall time of its first record, if that has one
     hparams: tuple[bytes, ...] = ()  # each `session_start_info`, a serialised HParamsPluginData
     args: str | None = None  # the last text with the tag `args`, which transformers writes

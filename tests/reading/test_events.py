@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_file_loader import EventFileLoader
 from tensorboard.compat.proto import types_pb2 as types
-from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.plugins.distribution.compressor import compress_histogram
 from tensorboard.util.tensor_util import make_ndarray
@@ -155,11 +155,3 @@ def test_hyperparameters_are_handed_on_undecoded(tmp_path, tensor):
     args = tensor_value("args/text_summary", "text", dtype=types.DT_STRING, string_val=[b"{}"])
     file, notices = read_values(tmp_path, session, args)
     assert (file.hparams, file.args, dict(file.scalars), notices) == ((b"\xff",), "{}", {}, ())
-
-
-def test_the_purge_step_is_that_of_the_first_session_start(tmp_path):
-    statuses = {3: SessionLog.STOP, 0: SessionLog.START, 9: SessionLog.START}
-    write(
-        tmp_path, framed(*(Event(step=n, session_log={"status": s}) for n, s in statuses.items()))
-    )
-    assert load(tmp_path).files[0].purge_step == 0

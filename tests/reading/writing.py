@@ -86,7 +86,7 @@ def plain(snapshot):
             [(tag, plain_points(points)) for tag, points in file.scalars.items()],
             [(tag, plain_points(points)) for tag, points in file.histograms.items()],
             repr(file.payloads),
-            (file.purge_step, file.opened, dict(Hyperparameters((file,)))),
+            (file.opened, dict(Hyperparameters((file,)))),
         )
         for file in snapshot.files
     ]

@@ -61,7 +61,7 @@ class Job:
             for number, name in enumerate(TAGS)
             if (own := tag == number).any()
         }
-        file = EventFile("exp", "events", scalars, {}, (), None, START)
+        file = EventFile("exp", "events", scalars, {}, (), START)
         return Catalog().trainings(Snapshot((file,), {}, (), ())).by_name["exp"]
 
     def is_ever_silent(self):

@@ -51,8 +51,6 @@ def _placed(left: list[Series], restart: Restart, kept: Mapping[Key, Stream]) ->
         like = kept.get(series.key)
         if series.key == restart.lead:
             place = Place(timeline, progress.tick[-len(series) :] + shift)
-        elif (epoch := _numbers(series, timeline)) is not None:
-            place = Place(timeline, epoch, by_epoch=True)
         elif progress.rebuilt_from is None and in_step(series, lead):
             place = Place(timeline, series.step + shift)
         else:
@@ -61,14 +59,6 @@ def _placed(left: list[Series], restart: Restart, kept: Mapping[Key, Stream]) ->
             place = Place(timeline, tick, guessed=ESTIMATED | {"step"})
         stream = stream_of(series, place)
         yield stream.changed(split=like.split, metric=like.metric, per=like.per) if like else stream
-
-
-def _numbers(series: Series, timeline: Timeline) -> Array | None:
-    """Return its ticks, if its trainer logs it at the epoch's number."""
-    ramp, label = timeline.ramps.get("epoch"), series.label
-    if not ramp or label.shift is None or not (label.counts == "epochs" or series.numbered):
-        return None
-    return ramp.inverse((series.number + label.shift) / timeline.sub_epochs)
 
 
 def _at_ends(low: Array, high: Array, timeline: Timeline) -> Array:

@@ -117,8 +117,6 @@ def _start(ends: Ramp, progress: Progress, *, steady: bool) -> Landmark | None:
         return (zero if is_even else origin), 0, True
     if fresh and not steady:  # the counter began with this log, at whatever epoch
         return origin, max(epoch - max(round((tick - origin) / length), 1), 0), True
-    if epoch <= 1 and (fresh or steady):
-        return origin, 0, True
     if not steady and abs(tick - length - began) < 0.3 * length and began < tick and epoch >= 1:
         return began, epoch - 1, progress.interval == 1 or began == tick - length
     return None

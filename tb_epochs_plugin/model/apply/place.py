@@ -80,14 +80,11 @@ class Placing:
         """Tell a train value of each epoch from a batch that happens to be an epoch's last."""
         if epoch[0] < 0.5 or np.count_nonzero(abs(epoch - epoch.round()) > 1e-6):
             return False
-        apart = gaps(epoch).round()
-        # A single value is a total or a summary, unless it is the only batch so far.
-        is_batch = len(epoch) == 1 and counter is self._log.lead_counter and epoch[0] > 1.5
-        if counter.label.role != "value" or ((apart == 1).all() and not is_batch):
+        if counter.label.role != "value" or (gaps(epoch).round() == 1).all():
             return True
         # Every nth epoch's value comes with its evaluation, and every nth batch does not.
         held_out = (one.tick for one in self._log.evaluations if one.label.held_out)
-        return bool((apart > 0).all() and any(np.array_equal(t, counter.tick) for t in held_out))
+        return any(np.array_equal(tick, counter.tick) for tick in held_out)
 
     def _snap(self, tick: Array, low: Array, high: Array) -> Array:
         """Move each tick to the end of an epoch, if one lies between `low` and `high`."""

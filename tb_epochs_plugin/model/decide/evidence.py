@@ -60,16 +60,14 @@ def _is_round(r: Reading, lead: Lead) -> bool:
 
 def _is_odd(r: Reading, lead: Lead) -> bool:
     """Tell whether its epochs have a length that nobody would choose."""
-    is_known = r.ends > 1 and len(r.steps) > 0 and not r.by_the_clock
+    is_known = r.ends > 1 and len(r.steps) > 0
     return _may_be_schedule(r, lead) and is_known and not any(map(may_be_chosen, r.steps))
 
 
 def _is_confirmed(r: Reading, lead: Lead) -> bool:
     """Tell whether an odd length settles it: something else says that these are epochs."""
-    counted = r.kind == "counter" and r.label.held_out
-    repeats = r.kind == "rhythm" and r.ends >= ENOUGH
-    named = r.kind != "rhythm" and r.label.rate == "epoch"
-    return named or ((counted or repeats) and r.steps[0] >= 2 * lead.interval)
+    repeats = (r.kind == "counter" and r.label.held_out) or r.kind == "rhythm"
+    return r.label.rate == "epoch" or (repeats and r.steps[0] >= 2 * lead.interval)
 
 
 def _like_siblings(r: Reading, lead: Lead) -> bool:
@@ -145,8 +143,7 @@ _GROUNDS = (
         "`{r.at_each_round}` was written whenever the step started again.",
         lambda r, _: is_guess(r) and r.at_each_round,
     ),
-    Evidence(HINT, "The steps of `{lead.tag}` skip.", lambda r, _: r.kind == "rhythm"),
-    Evidence(SIGN, "They skip again and again.", lambda r, _: r.kind == "rhythm" and r.ends > 1),
+    Evidence(STRONG, "The steps of `{lead.tag}` skip evenly.", lambda r, _: r.kind == "rhythm"),
     Evidence(SIGN, "`{lead.tag}` pauses at even steps.", lambda r, _: r.kind == "pauses"),
     Evidence(
         STRONG,
@@ -274,11 +271,6 @@ _STEPS = (
         lambda r, lead: _steps(r) and lead.slower,
     ),
     Evidence(
-        -SIGN,
-        "Only one step in {lead.interval:,.0f} was logged.",
-        lambda r, lead: _steps(r) and lead.interval not in (1, 2, 5, 10),
-    ),
-    Evidence(
         -HINT,
         "`{lead.summed_up}` sums up many steps of training.",
         lambda r, lead: _steps(r) and lead.summed_up,
@@ -309,11 +301,6 @@ _STEPS = (
         -SIGN,
         "`{lead.tag}` jumps about, as a batch's value does.",
         lambda r, lead: _each_point(r) and lead.steady is False,
-    ),
-    Evidence(
-        -HINT,
-        "A step takes only a moment.",
-        lambda r, lead: r.ticks_are_epochs and not lead.seconds,
     ),
     Evidence(
         -PROOF,

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from tb_epochs_plugin.model.decide.evidence import PROOF, SIGN, STRONG
 from tb_epochs_plugin.model.decide.weighing import Weighed, agree, claim, weighed
-from tb_epochs_plugin.model.measure.description import Description, Lead
+from tb_epochs_plugin.model.measure.description import Description
 from tb_epochs_plugin.model.timeline import UNKNOWN, Source
-from tb_epochs_plugin.model.tolerances import ENOUGH
 from tb_epochs_plugin.settings.given import Given, Settings
 
 NO_EPOCHS = "none"  # the name of the reading by which a log has none
@@ -35,7 +34,7 @@ _UNKNOWN = Plan(None, "unknown", UNKNOWN.evidence)
 def decide(description: Description, settings: Settings) -> Plan:
     """Return the plan that the user asks for, or else the likeliest."""
     ranked = weighed(description)
-    plan = _likeliest(ranked, description.lead)
+    plan = _likeliest(ranked)
     # What is given for many trainings only fills gaps.
     given = settings.own if plan.source == "inferred" else settings.all
     if given.has_epochs is False or given.reading == NO_EPOCHS:
@@ -51,7 +50,7 @@ def decide(description: Description, settings: Settings) -> Plan:
     return plan
 
 
-def _likeliest(ranked: Sequence[Weighed], lead: Lead | None) -> Plan:
+def _likeliest(ranked: Sequence[Weighed]) -> Plan:
     """A reading is applied if more speaks for it than against. It is sure only without a rival."""
     if not ranked or ranked[0].weight <= 0:
         return _UNKNOWN
@@ -61,7 +60,7 @@ def _likeliest(ranked: Sequence[Weighed], lead: Lead | None) -> Plan:
         for one in others
         if one.weight > best.weight - STRONG and not agree(best.reading, one.reading)
     ]
-    if lead and _is_a_toss_up(best, rivals, lead):
+    if _is_a_toss_up(best, rivals):
         return _UNKNOWN
     doubts = [finding.sentence for finding in best.findings if finding.doubt]
     is_proven = best.weight >= PROOF and any(one.weight >= PROOF for one in best.findings)
@@ -69,14 +68,10 @@ def _likeliest(ranked: Sequence[Weighed], lead: Lead | None) -> Plan:
     return Plan(best, source, " ".join([claim(best.reading), *doubts[:1]]))
 
 
-def _is_a_toss_up(best: Weighed, rivals: Sequence[Weighed], lead: Lead) -> bool:
+def _is_a_toss_up(best: Weighed, rivals: Sequence[Weighed]) -> bool:
     """Tell whether so few batches are logged in an epoch that a rival is just as likely."""
     reading = best.reading
-    if (
-        lead.interval <= 1
-        or reading.batches >= 2
-        or (reading.ticks_are_epochs and lead.points >= ENOUGH)
-    ):
+    if reading.batches >= 2 or reading.ticks_are_epochs:
         return False
     # Two numberings of one tag differ by a whole epoch, so one has to be clearly ahead.
     return any(one.weight + (one.reading.tag == reading.tag) >= best.weight for one in rivals)

@@ -9,7 +9,6 @@ import numpy as np
 from tb_epochs_plugin.conventions.labels import Array
 from tb_epochs_plugin.model.lead import trains
 from tb_epochs_plugin.model.series import Series, Side, gaps, median, usual_gap
-from tb_epochs_plugin.model.tolerances import is_round
 
 
 class Marks:
@@ -91,7 +90,4 @@ class Marks:
         others = [other.step for other in held_out if usual_gap(other.step) > 2 * self.stride]
         if is_at_start or (others and all(abs(lead.step - step[-1]).min() > 1 for step in others)):
             return True
-        if is_round(lead.stride or 0) and not sizes[self.whole].all():
-            return True
-        is_evaluated = any(np.array_equal(other.step, lead.step) for other in held_out)
-        return not (is_evaluated or sizes[self.whole].all() or sizes[1:].all())
+        return not (sizes[self.whole].all() or sizes[1:].all())

@@ -61,8 +61,6 @@ def _checkpoints(
     step, marked = r.series.step[late], r.marks.epoch
     if len(step) < 2 or len(np.unique(step)) < len(step) or r.series.label.rate == "batch":
         return None
-    if not late[0] and (r.bursts or not r.held_out):
-        return None  # one more evaluation like those before, or an epoch under way
     one_each = len(step) == len(marked) and gaps(step).min() > 1
     if one_each and in_proportion(step, marked) and not may_be_chosen(gaps(step)[0]):
         return marked, False

@@ -117,8 +117,7 @@ class Counter:
         if len(rises) and rises[0] > 2 and not np.count_nonzero(rises != rises[0]):
             return tick - 1 if (tick[0] - progress.origin) % rises[0] == 1 else tick
         following = progress.tick[np.minimum(self.before, len(progress) - 1)]
-        every_batch = progress.interval == 1 and tick[-1] - 1 <= progress.last
-        return tick - 1 if every_batch or _any_in(following, tick) else tick
+        return tick - 1 if progress.interval == 1 or _any_in(following, tick) else tick
 
     def _has_leads_steps(self) -> bool:
         progress = self.progress
@@ -166,7 +165,7 @@ class Counter:
         step = self.series.step
         if len(step) == 1:
             return bool(step[0] <= EPOCH_STRIDES[-1])
-        if gaps(step).min() <= 0 or usual_gap(step) not in EPOCH_STRIDES or not self.interleaved:
+        if gaps(step).min() <= 0 or usual_gap(step) not in EPOCH_STRIDES:
             return False
         low, high = self.bracket
         inside = max(int(np.count_nonzero(self.before < len(self.progress))), 1)
@@ -186,18 +185,15 @@ class Counter:
             fits = fits[inside | ~fits]
         elif len(progress) > 1:
             fits &= step >= low - 1
-        return bool(np.count_nonzero(fits) >= len(fits) * (1 if progress.cycles else MOST))
+        return bool(np.count_nonzero(fits) >= len(fits) * MOST)
 
     def _late(self) -> bool:
         """Tell whether it may be on the lead's counter, but scores checkpoints after their time."""
         step, progress = self.series.step, self.progress
         if progress.rebuilt_from is not None or step.max() > progress.last + progress.interval:
             return False
-        if len(step) > 1 and len(np.unique(step)) * 2 <= len(step):
-            return False
         if len(step) == 1 or not self.interleaved:
-            is_far = step.max() * 2 > progress.last
-            return bool(is_far or (len(step) > 1 and usual_gap(np.sort(step)) not in EPOCH_STRIDES))
+            return bool(step.max() * 2 > progress.last)
         own_job = self.series.tracks[0].file is not progress.lead.tracks[0].file
         return bool(own_job and step.max() * 3 > 2 * progress.last)
 

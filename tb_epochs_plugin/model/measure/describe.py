@@ -86,7 +86,7 @@ def _measured(ends: Ends, log: Log) -> Reading:
         uneven=_is_uneven(ends),
         by_the_clock=ends.counter is not None and _by_the_clock(counter),
         stops_between=len(steps) == 1 and total % 1000 == 0 < total % (steps[0] or 1),
-        after_first_batch=_after_first_batch(counter),
+        after_first_batch=counter.series.first == progress.first == 0 and counter.before[0] == 1,
         rare=len(progress) >= 2 * len(counter.groups) > 2,
         single=counter.series.first if len(counter) == 1 else None,
         closing=len(counter) == 1 and bool(counter.before[0] == len(progress)),
@@ -97,8 +97,7 @@ def _measured(ends: Ends, log: Log) -> Reading:
 def _reach(ends: Ends, progress: Progress) -> tuple[float, float]:
     """Return the least and the most epochs that the lead's last point may stand at."""
     epoch, low, high = ends.epoch.item(-1), ends.low.item(-1), ends.high.item(-1)
-    alone = (low - progress.origin) / epoch, (high - progress.origin) / epoch
-    lengths = [max(length, 1e-9) for length in ends.lengths or alone]
+    lengths = [max((end - progress.origin) / epoch, 1e-9) for end in (low, high)]
     past = [(progress.last - end) / length for end in (low, high) for length in lengths]
     return round(epoch + min(past), 2), round(epoch + max(past), 2)
 
@@ -169,19 +168,12 @@ def _by_the_clock(counter: Counter) -> bool:
     return bool(np.ptp(waits) < median(waits) * np.ptp(steps) / median(steps) / 2)
 
 
-def _after_first_batch(counter: Counter) -> bool:
-    progress, series = counter.progress, counter.series
-    if counter.kind != "same" or counter.with_lead or progress.lead.label.held_out:
-        return False
-    return bool(series.first == progress.first == 0 and counter.before[0] == 1 and series.stride)
-
-
 def _written_at_each_round(ends: Ends, log: Log) -> Iterator[str]:
     rounds = log.progress.rounds
     for counter in log.evaluations if len(rounds) and not log.progress.shares_steps else ():
         before = counter.before[counter.groups]
         once_each = np.isin(rounds, before).all() and len(before) <= len(rounds) + 2
-        if once_each and not counter.with_lead and ends.counter in (None, counter):
+        if once_each and ends.counter in (None, counter):
             yield counter.tag
 
 

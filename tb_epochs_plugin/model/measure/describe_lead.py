@@ -29,7 +29,6 @@ def describe_lead(log: Log, siblings: Layout | None) -> Lead:
         lead.label,
         progress.first,
         progress.interval if len(progress) > 1 else 1,
-        points=min(len(progress), ENOUGH),
         shares_steps=progress.shares_steps,
         rounds=len(progress.rounds) > 0,
         rough=progress.rough,
@@ -42,7 +41,7 @@ def describe_lead(log: Log, siblings: Layout | None) -> Lead:
         of_updates=next(_of_updates(log), ""),
         episodes=next(_episodes(log), ""),
         iterations=next((s.tag for s in log.series if s.tag in vocab.ITERATION_TAGS), ""),
-        evaluated=any(c.label.held_out and (len(c) > 1 or c.with_lead) for c in log.evaluations),
+        evaluated=any(len(counter) > 1 for counter in log.evaluations),
         short=_short(log),
         siblings_shift=siblings.shift if siblings else None,
     )
@@ -86,25 +85,18 @@ def _moves_steadily(points: Points) -> bool | None:
 
 def _evaluated_each_step(log: Log) -> Iterator[str]:
     progress = log.progress
-    steps = len(progress.rounds) + 1 if progress.shares_steps else len(progress)
-    for counter in log.evaluations if not progress.lead.label.held_out else ():
-        has_own_steps = counter.kind not in ("same", "slow")
-        together = progress.interval == 1 or (counter.with_lead and progress.interval < 10)
-        untrained = len(progress) == 1 and counter.before[0] == 0
-        each = steps < 1.5 * len(counter.groups) and (together or has_own_steps) and not untrained
-        if each and counter.label.held_out:
+    counts_by_one = progress.interval == 1 and not progress.lead.label.held_out
+    for counter in log.evaluations if counts_by_one else ():
+        if counter.label.held_out and len(progress) < 1.5 * len(counter.groups):
             yield counter.tag
 
 
 def _slower(log: Log) -> Iterator[str]:
-    progress = log.progress
-    for counter in log.results if not progress.shares_steps else ():
-        if counter.kind == "same":  # nobody waits so many epochs for an evaluation
-            is_slower = counter.label.held_out and usual_gap(counter.tick) not in EPOCH_STRIDES
-        else:
-            is_rarer = counter.interleaved and 2 * len(counter) <= len(progress)
-            is_slower = counter.kind == "slow" or (counter.kind == "own" and is_rarer)
-        if is_slower and len(counter) > 1:
+    for counter in log.results if not log.progress.shares_steps else ():
+        is_evaluated = counter.kind == "same" and counter.label.held_out
+        # Nobody waits so many epochs for an evaluation.
+        is_rare = is_evaluated and usual_gap(counter.tick) not in EPOCH_STRIDES
+        if len(counter) > 1 and (is_rare or counter.kind == "slow"):
             yield counter.tag
 
 
@@ -124,8 +116,7 @@ def _of_updates(log: Log) -> Iterator[str]:
 
 def _episodes(log: Log) -> Iterator[str]:
     episodes = [s for s in log.series if vocab.words(s.label.metric) & vocab.EPISODE_WORDS]
-    scored = (one.label for one in log.evaluations if one.series not in episodes)
-    if episodes and not any(label.held_out and vocab.is_result(label.metric) for label in scored):
+    if episodes and all(one.series in episodes for one in log.evaluations if one.label.held_out):
         yield episodes[0].tag
 
 

@@ -73,7 +73,6 @@ class Lead(NamedTuple):
     label: Label
     first: int  # tick
     interval: float
-    points: int  # counted up to 3
     shares_steps: bool
     rounds: bool  # its step starts again or stands still, again and again
     rough: bool

@@ -92,10 +92,8 @@ def _whole_numbers(
 
 def _once_each(counter: Counter, number: Array, since: Array, until: Array) -> bool:
     """Tell whether each number has one step, and the scalar is not logged with the batches."""
-    if counter.with_lead or np.array_equal(counter.tick, counter.progress.tick[: len(counter)]):
-        return False
-    is_even = len(set(gaps(number))) < 2 and (len(number) > 1 or number[0] <= 1)
-    return bool(is_even and (since == until).all())
+    is_plausible = len(number) > 1 or number[0] <= 1
+    return bool(is_plausible and not counter.with_lead and (since == until).all())
 
 
 def _last_has_ended(log: Log, number: Array, low: Array, high: Array) -> bool:

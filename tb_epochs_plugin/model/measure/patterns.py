@@ -34,9 +34,8 @@ def steps_as_epochs(log: Log) -> Iterator[Ends]:
     else:
         tick = np.array(sorted({progress.first, progress.last}))
         ends = Ends("steps", tick, tick, tick, beyond="steady", ticks_are_epochs=True)
-    ends.counter, ends.stated, series = counter, stated_by(counter), counter.series
-    is_ahead = series.label.role == "epoch" and series.number[0] != series.first
-    yield from ends.numberings((1,) if is_ahead else (1, 0))
+    ends.counter, ends.stated = counter, stated_by(counter)
+    yield from ends.numberings()
 
 
 def _round_ends(log: Log) -> Array:
@@ -45,8 +44,7 @@ def _round_ends(log: Log) -> Array:
     ends = np.append(progress.rounds, len(progress))
     lengths = np.diff(ends, prepend=0)
     evaluated = any(c.before[-1] == len(progress) for c in log.evaluations if not c.with_lead)
-    is_even = progress.shares_steps and not np.ptp(lengths)
-    return ends if lengths[-1] >= lengths[:-1].min() and (evaluated or is_even) else ends[:-1]
+    return ends if evaluated and lengths[-1] >= lengths[:-1].min() else ends[:-1]
 
 
 def batch_index(log: Log) -> Iterator[Ends]:
@@ -66,20 +64,17 @@ def rhythm(log: Log) -> Iterator[Ends]:
         return
     rises = gaps(progress.tick[:_LOOKED_AT])
     usual = median(rises)
-    if not len(odd := (rises != usual).nonzero()[0]) or rises.min() < 1:
+    odd = (rises != usual).nonzero()[0]
+    # A step that was rounded, or that skips one for an evaluation, has a rhythm too.
+    if rises.min() < 1 or abs(rises - usual).max() <= 1:
         return
     alike = odd[rises[odd] == rises[odd[0]]]
-    period = int(alike[1] - alike[0] if len(alike) > 1 else odd[-1] + 1)
-    # A step that was rounded, or that skips one for an evaluation, has a rhythm too.
-    is_slight = abs(rises[odd] - usual).max() == 1 and (period < 8 or usual == 1)
-    repeats = (odd < period).sum() <= 2 and (rises[period:] == rises[:-period]).all()
-    if period < 2 or is_slight or not repeats:
+    if len(alike) < 2 or (rises[(period := alike[1] - alike[0]) :] != rises[:-period]).any():
         return
     length = int(progress.tick[period] - progress.first)
     first = max(int(np.ceil((progress.first - progress.origin) / length)), 1)
     epoch = np.arange(first, (progress.last - progress.origin + usual - 1) // length + 1)
-    # Skips at the very end are the training's last steps.
-    if len(epoch) and (len(alike) > 1 or odd[-1] < len(rises) - 1):
+    if len(epoch):
         yield _steady("rhythm", epoch, progress.origin + epoch * length)
 
 

@@ -63,13 +63,13 @@ class Progress:
         return low, np.maximum(low, high)
 
 
-def progress_of(everything: Sequence[Series], lead: Series, *, at_epochs: bool) -> Progress:
-    """Return the progress of a training. `at_epochs`: the user says that its steps are epochs."""
+def progress_of(everything: Sequence[Series], lead: Series) -> Progress:
+    """Return the progress of a training."""
     if named_for_epochs(lead):  # Keras logs its evaluations a second time, at the update
         lead = max((s for s in everything if s.label.role == "repeat"), key=len, default=lead)
-    if lead.label.every_batch and not lead.label.held_out:
+    if lead.label.every_batch:
         return Progress(lead, np.arange(1, len(lead) + 1), rebuilt_from=0)
-    if not lead.stride and not len(lead.drops) and _stands_still(lead, everything, at_epochs):
+    if not lead.stride and not len(lead.drops) and _stands_still(lead, everything):
         return counted(lead)
     return along(lead)
 
@@ -101,11 +101,11 @@ def along(lead: Series) -> Progress:
     return Progress(lead, step)
 
 
-def _stands_still(lead: Series, everything: Sequence[Series], at_epochs: bool) -> bool:
+def _stands_still(lead: Series, everything: Sequence[Series]) -> bool:
     """Tell whether its step never moves, or only by one per epoch."""
     if not shares_steps(lead):
         return False
-    if at_epochs or lead.first == lead.last or lead.label.counts == "epochs":
+    if lead.first == lead.last:
         return True
     # Micro-batches share a step too, but then evaluations are rarer than steps.
     held_out = (other for other in everything if other.label.held_out and len(other) > 1)

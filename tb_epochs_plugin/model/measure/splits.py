@@ -64,10 +64,7 @@ def _split(
     # Where train values say that they are, one that does not is something else.
     contrast = bool(beside) and all(loss.label.names_split for loss in beside)
     if partners:
-        earlier = [other for other in partners if _follows(series, other)]
-        if has_train or contrast or not beside or (earlier and not _follows(beside[0], earlier[0])):
-            return (earlier[-1] if earlier else partners[0]).label.split
-        return None
+        return partners[0].label.split if has_train or contrast or not beside else None
     rare = bool(losses) and not beside and max(map(len, losses)) >= MANY_MORE * len(series)
     if (
         has_train
@@ -83,11 +80,3 @@ def _same_steps(one: Series, other: Series) -> bool:
     if abs(len(one) - len(other)) > 1:
         return False
     return bool((one.step[:shared] == other.step[:shared]).mean() >= MOST)
-
-
-def _follows(one: Series, other: Series) -> bool:
-    """Tell whether the first point of `one` was written after that of `other`."""
-    first, second = one.tracks[0], other.tracks[0]
-    if first.file is second.file:
-        return bool(first.points.order[0] > second.points.order[0])
-    return bool(first.points.wall_time[0] > second.points.wall_time[0])

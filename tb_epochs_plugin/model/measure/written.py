@@ -13,7 +13,7 @@ from tb_epochs_plugin.model.measure.counters import Counter
 from tb_epochs_plugin.model.measure.description import Stated
 from tb_epochs_plugin.model.measure.ends import Ends
 from tb_epochs_plugin.model.measure.log import Log
-from tb_epochs_plugin.model.series import falls, gaps, median
+from tb_epochs_plugin.model.series import falls, gaps
 from tb_epochs_plugin.model.tolerances import UNEVEN
 
 
@@ -55,9 +55,7 @@ def _numbers_written(counter: Counter) -> tuple[Array, Array, Array] | None:
     low, high = (side[first] for side in counter.bracket)
     high = np.where(_repeats_lead(counter)[first], low, high)
     # Outside the lead the order of writing tells nothing: its files may be missing.
-    keep = np.append(True, before[:-1] < len(progress))
-    may_precede = progress.fresh and progress.interval > 1
-    keep[:-1] &= ((before[1:] > 0) | may_precede) & (gaps(number) > 0)
+    keep = np.append(True, before[:-1] < len(progress)) & np.append(gaps(number) > 0, True)
     number, low, high = number[keep], low[keep], high[keep]
     count = len(number) - (before[keep][-1] == len(progress) and is_cut_short(number, low, high))
     return number[:count], low[:count], high[:count]
@@ -74,8 +72,6 @@ def is_cut_short(epoch: Array, low: Array, high: Array) -> bool:
 def _repeats_lead(counter: Counter) -> Array:
     """Tell for each epoch value whether the lead's point before it is the same, at its step."""
     lead, series = counter.progress.lead, counter.series
-    if lead.label.role == "repeat" and lead.label.split == series.label.split:
-        return np.diff(counter.before, prepend=0) > 0
     if not lead.label.running or lead.label.metric != series.label.metric:
         return np.zeros(len(counter), bool)
     last = np.maximum(counter.before - 1, 0)
@@ -96,22 +92,20 @@ def evaluations(log: Log) -> Iterator[Ends]:
         low, high = evaluated_at(counter)
         if len(low):
             named = label.rate == "epoch" and is_result(label.metric)
-            epoch = _counted(low, progress.origin, fresh=progress.fresh)
+            epoch = _counted(low, progress.origin)
             yield Ends("each", epoch, low, high, counter, "name" if named else None)
 
 
-def _counted(tick: Array, origin: float, *, fresh: bool) -> Array:
+def _counted(tick: Array, origin: float) -> Array:
     """Return the epoch of each evaluation. Some may be missing, as may the training's start."""
     if len(tick) == 1:
         return np.ones(1)
     rises = gaps(tick)
     least, epoch = rises.min(), np.arange(len(tick))
-    is_even = not (rises % least).any() and rises.sum() <= 1.5 * least * len(rises)
-    if is_even:
+    if not (rises % least).any() and rises.sum() <= 1.5 * least * len(rises):
         epoch = (tick - tick[0]) // least
     done = (tick[0] - origin) * epoch[-1] / (tick[-1] - tick[0])
-    is_whole = is_even and abs(done - round(done)) * least <= 1
-    return np.asarray(epoch + (max(round(done), 1) if is_whole or not fresh else 1))
+    return np.asarray(epoch + max(round(done), 1))
 
 
 def evaluated_at(counter: Counter) -> tuple[Array, Array]:
@@ -122,6 +116,5 @@ def evaluated_at(counter: Counter) -> tuple[Array, Array]:
         low, index = np.unique(counter.bracket[0][counter.groups], return_index=True)
         keep = (low > min(counter.progress.first - counter.with_lead, 1)) & counter.interleaved
         low, high = low[keep], counter.bracket[1][counter.groups][index][keep]
-    if len(low) > 2 and high[-1] - low[-2] < (1 - UNEVEN) * median(gaps(low[:-1])):
-        return low[:-1], high[:-1]  # a last one, as the training stopped
-    return low, high
+    count = len(low) - is_cut_short(np.arange(len(low)), low, high)
+    return low[:count], high[:count]

@@ -32,7 +32,7 @@ def points_left(seam: Seam) -> dict[Key, int]:
 def _lead_left(seam: Seam, old: Chain) -> int:
     """Return how many of the lead's points came after the checkpoint."""
     if not seam.starts_over:
-        return old.count_from(seam.first)
+        return old.count_from(seam.new.first)
     if seam.epoch_counter is None or seam.resumed_epoch is None or not seam.epoch_goes_on:
         return 0
     chain = seam.chains[seam.epoch_counter]
@@ -64,16 +64,13 @@ def _written_after(chain: Chain, lead: Series, kept: int) -> int:
 def _redone(seam: Seam, new: Track) -> int:
     """Return how many earlier points of its key `new` does again, other than by counting anew."""
     old, over = seam.chains[new.key], seam.starts_over
-    role = new.label.role
-    if new.evaluation is not None or role == "mark" or (role == "epoch" and over):
-        resumed = logged_numbers(new)[0]
-        starts_over = over and resumed <= logged_numbers(old.first)[0] and new.evaluation is None
-        return 0 if starts_over else old.count_from(resumed, numbers=True)
-    first, start = new.points.step[0], old.first.points.step[0]
-    has_own_counter = new.key == seam.epoch_counter or new.label.counts == "epochs"
-    if first <= start or old.track.goes_back or (over and not has_own_counter):
+    is_numbered = new.evaluation is not None or (new.label.role == "epoch" and over)
+    if is_numbered and (resumed := logged_numbers(new)[0]) > logged_numbers(old.first)[0]:
+        return old.count_from(resumed, numbers=True)
+    first = new.points.step[0]
+    if is_numbered or over or first <= old.first.points.step[0]:
         return 0
-    if not over and first == old.track.points.step[-1] < seam.first:
+    if first == old.track.points.step[-1] < seam.new.first:
         return int(new.label.held_out)  # the checkpoint was evaluated again
     return old.count_from(first)
 
@@ -106,9 +103,7 @@ def _steps_before(seam: Seam, old: Chain | None, new: Series, lead_steps: int) -
     is_leads = not counts_epochs or seam.new.label.counts == "epochs"
     if lead_steps and is_leads and in_step(new, seam.new):
         return lead_steps
-    # A script may evaluate at step 0 whenever it starts, and then go on where it was.
-    goes_on = old and len(new) > 1 and new.step[1] > old.track.points.step[-1] > new.first
-    if old is None or goes_on or new.first > old.first.points.step[0]:
+    if old is None or new.first > old.first.points.step[0]:
         return old.track.steps_before if old else 0
     # It starts over too. Unless it was stuck, or the batches of one test, it goes on by itself.
     recent = old.tail(EARLY_POINTS)
@@ -120,5 +115,5 @@ def _steps_before(seam: Seam, old: Chain | None, new: Series, lead_steps: int) -
 
 def _epochs_before(old: Chain, new: Series) -> float:
     began, ended, resumed = old.first.points.value[0], old.track.points.value[-1], new.value[0]
-    starts_over = resumed <= began < ended and new.label.role != "progress"
+    starts_over = resumed <= began < ended
     return old.track.epochs_before + (float(ended + 1 - resumed) if starts_over else 0)

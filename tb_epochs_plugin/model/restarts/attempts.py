@@ -13,8 +13,7 @@ import numpy as np
 
 from tb_epochs_plugin.conventions.labels import Array, Key, Track
 from tb_epochs_plugin.conventions.layout import FINAL_RESULTS
-from tb_epochs_plugin.conventions.vocabulary import is_loss
-from tb_epochs_plugin.model.lead import leading
+from tb_epochs_plugin.model.lead import leading, trains
 from tb_epochs_plugin.model.restarts import families
 from tb_epochs_plugin.model.restarts.falls import new_starts
 from tb_epochs_plugin.model.restarts.writers import merge_side_by_side, part_counters
@@ -134,12 +133,8 @@ def _begins_process(file: File, best: Series, lead: Series, keys: set[Key]) -> b
         return True
     if best.wall_time[0] < lead.wall_time[-1]:
         return False  # an evaluation that opens a file each time
-    both_train = lane == leads_lane and _is_train_loss(best) and _is_train_loss(lead)
+    both_train = lane == leads_lane and all(trains(s.label) and len(s) > 1 for s in (best, lead))
     return both_train or any(track.key in keys for track in file)
-
-
-def _is_train_loss(series: Series) -> bool:
-    return not series.label.held_out and is_loss(series.label.metric) and len(series) > 1
 
 
 def _by_family(process: list[Track]) -> list[list[Track]]:
@@ -184,12 +179,7 @@ def _start_between(series: Series, first: int, end: int, opening: int) -> int:
     fallen = first + falls(series.number[max(first - 1, 0) : end]) - (first > 0)
     if len(fallen) and (opening < 2 or end - fallen[-1] >= opening / 2):
         return int(fallen[-1] if opening else end)
-    start = max(end - opening, first)
-    if 0 < first < start < len(series) and opening > 2 and not series.label.held_out:
-        # Its epochs may be longer, or the earlier training was stopped in one. A pause tells.
-        waits = gaps(series.wall_time)
-        return first if waits[first - 1] >= waits[start - 1] else start
-    return start
+    return max(end - opening, first)
 
 
 def _by_steps(process: list[Track]) -> list[list[Track]]:

@@ -31,15 +31,12 @@ class Seam:
             self.new = leading(shared or [self.new])
         self.old = old = chains.get(self.new.key)
         self.gap = usual_gap(old.track.points.step if old and len(self.new) < 2 else self.new.step)
-        # A writer may state the step that it begins with, as `purge_step`.
-        first, purge = self.new.first, self.new.tracks[0].file.purge_step or 0
-        self.first = purge if 0 < purge < first < purge + self.gap else first
         self.starts_over = old is not None and self._starts_over(old)
 
     @property
     def reached(self) -> bool:
         """Whether the training got as far as the attempt begins."""
-        return bool(self.old and self.first <= self.old.track.points.step[-1] + 2 * self.gap)
+        return bool(self.old and self.new.first <= self.old.track.points.step[-1] + 2 * self.gap)
 
     def signs(self) -> Signs:
         lead = self.attempt.lead
@@ -47,7 +44,7 @@ class Seam:
             return Signs(lead.first <= usual_gap(lead.step), self._count_goes_on())  # other tags
         if not self.starts_over or self.only_evaluates:
             last = self.old.track.points.step[-1] if self.old else -1
-            goes_back = bool(self.first <= last and not self.starts_over)
+            goes_back = bool(self.new.first <= last and not self.starts_over)
             return Signs(False, self._count_goes_on(), goes_back=goes_back)
         if (stated := self._count_goes_on()) is not None:
             return Signs(True, stated)
@@ -58,20 +55,8 @@ class Seam:
 
     def _starts_over(self, old: Chain) -> bool:
         first, began = self.new.first, old.first.points.step
-        if first <= began[0]:
-            return True
-        if first - old.track.points.step[-1] == self.gap:
-            return False
         # No checkpoint lies before the first logged batch, wherever the earlier one logged that.
-        return first < self.gap or first == self.gap > usual_gap(began) or self._marks_say_so(old)
-
-    def _marks_say_so(self, old: Chain) -> bool:
-        """Tell whether the step falls back into an epoch that the marks do not do again."""
-        for marks, track in self._shared():
-            if track.label.role == "mark" and track.points.value[0] > marks.track.points.value[-1]:
-                undone = old.tail(old.count_from(self.new.first) + 1)
-                return bool(undone.written_before(marks.tail(1))[0] > 1)
-        return False
+        return bool(first <= began[0] or first < self.gap or first == self.gap > usual_gap(began))
 
     @cached_property
     def only_evaluates(self) -> bool:
@@ -129,8 +114,7 @@ class Seam:
         if self.epoch_counter is None or (resumed := self.resumed_epoch) is None:
             return False
         began = float(logged_numbers(self.chains[self.epoch_counter].first)[0])
-        is_fraction = not (resumed.is_integer() and began.is_integer())
-        return resumed > began and not (is_fraction and resumed < 1)
+        return resumed > began and resumed >= 1
 
     def _count_goes_on(self) -> bool | None:
         """Tell whether `mark_epoch`, or a trainer's own count of epochs, goes on."""
@@ -156,7 +140,7 @@ class Seam:
             return None
         earlier = _ends_of(self.old)
         if (verdict := goes_on(earlier, self.new.value)) is None:
-            partway = self.first <= 1 and goes_partway_back(earlier, self.new.value)
+            partway = self.new.first <= 1 and goes_partway_back(earlier, self.new.value)
             return "partway" if partway else None
         if not verdict:
             return "returns"

@@ -110,8 +110,7 @@ def part_counters(track: Track) -> list[Track]:
     slow, fast = step[behind], step[~behind]
     # A restart or a batch index goes back too, but then retraces the steps one after another.
     jumps = (step[returns + 1] - step[returns] > 2 * usual_gap(fast)).all()
-    if len(returns) + behind[-1] < 2 or not jumps or len(falls(slow)) or slow[-1] > fast[-1] / 2:
+    is_rare = len(slow) * 2 <= len(fast)  # and no checkpoints that were evaluated out of order
+    if len(returns) + behind[-1] < 2 or not (jumps and is_rare) or len(falls(slow)):
         return [track]
-    if len(slow) * 2 > len(fast) or (len(set(np.diff(slow))) > 1 and len(returns) * 2 > len(slow)):
-        return [track]  # checkpoints, evaluated out of order
     return [track.take(~behind), replace(track.take(behind), lane=f"{track.lane}/slow")]

@@ -17,7 +17,7 @@ from tb_epochs_plugin.reading.events import Events
 from tb_epochs_plugin.reading.snapshot import Payload, Points
 
 _Arrays = list[NDArray[Any]]
-_PLAIN_FIELDS = ("purge_step", "args", "unparsed", "malformed", "plugins")  # of Events
+_PLAIN_FIELDS = ("args", "unparsed", "malformed", "plugins")  # of Events
 
 
 def pack(contents: Contents) -> Entry:

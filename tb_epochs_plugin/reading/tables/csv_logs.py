@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import pairwise
 from typing import Literal
 
@@ -72,8 +71,7 @@ def _by_epoch(columns: Columns, cells: Cells) -> Iterator[Sheet]:
     shift = _shift(columns)
     for start, end in pairwise([0, *sorted(starts), len(epoch)]):
         own = _taken(columns, np.arange(start, end, dtype=np.uint32))
-        sheet = _sheet(own, shift, once_each=once_each)
-        yield replace(sheet, resumes=bool(epoch[start] > epoch[0]))
+        yield _sheet(own, shift, once_each=once_each)
 
 
 def _shift(columns: Columns) -> int | None:

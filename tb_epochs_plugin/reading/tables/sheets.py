@@ -25,7 +25,6 @@ class Sheet:
     table: Table
     seconds: Numbers | None = None  # of each row: what `table.times` says
     args: str | None = None  # its hyperparameters, as JSON
-    resumes: bool = False
 
     @property
     def epochs(self) -> tuple[float, float]:
@@ -44,11 +43,8 @@ class Sheet:
         for tag, (rows, value) in sorted(self.columns.items(), key=_as_written):
             columns = self.step[rows], wall_time[rows], rows, _as_logged(value)
             scalars[tag] = Points(*map(read_only, columns))
-        purge_step = int(self.step[0]) if self.resumes else None
         table = replace(self.table, end=float(wall_time[-1]))
-        return EventFile(
-            run, name, scalars, {}, (), purge_step, opened, args=self.args, table=table
-        )
+        return EventFile(run, name, scalars, {}, (), opened, args=self.args, table=table)
 
 
 def _as_written(column: tuple[str, tuple[Rows, Numbers]]) -> int:
