@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from tb_epochs_plugin.conventions.labels import Key
+from tb_epochs_plugin.model.apply import refusals
 from tb_epochs_plugin.model.apply.abandoned import abandoned, checkpoint
 from tb_epochs_plugin.model.apply.axes import timeline_of
 from tb_epochs_plugin.model.apply.place import Placing
@@ -114,7 +115,7 @@ def _read(everything: Sequence[Series], lead: Series, request: Request, *, rival
     ends = all_ends[plan.chosen.place] if plan.chosen else None
     given = _given(settings, log, is_sure=plan.source == "inferred")
     told = timeline_of(ends, plan.source, plan.sentence, log, given)
-    timeline = with_sizes(told, log, given, settings.own)
+    timeline = _sized(told, log, given, settings.own)
     by_numbers = timeline.ramps.get("epoch") is not told.ramps.get("epoch")
     listed = partial(accounts, description, plan, [one.epoch.item(-1) for one in all_ends])
     return _Read(log, plan, None if by_numbers else ends, timeline, by_numbers, listed)
@@ -146,18 +147,22 @@ def _marks_of(history: History, everything: Sequence[Series], lead: Series) -> M
 
 
 def _by_marks(marked: Marked, settings: Settings) -> _Placed:
-    own = settings.own
     if marked.has_unmarked_epochs:
         description, all_ends = describe(marked.log, frozenset(), None, rivals=False)
         if (plan := decide(description, Settings())).chosen:
             marked.add_unmarked(all_ends[plan.chosen.place], is_sure=plan.source == "inferred")
-    if own.reading not in (None, "marks") or own.step_counts == "epochs" or own.has_epochs is False:
-        marked.log.notices.append(
-            "The given reading is not used: `mark_epoch` recorded the epochs."
-        )
     given = _given(settings, marked.log, is_sure=True)
-    timeline = with_sizes(marked.timeline(given), marked.log, given, own)
+    read = marked.timeline(given)
+    counts = "updates" if "step" in read.ramps else given.step_counts or "epochs"
+    marked.log.notices += refusals.of_records(read, settings.own, "`mark_epoch`", counts)
+    timeline = _sized(read, marked.log, given, settings.own)
     return _Placed(marked.log, timeline, dict(marked.places(timeline)))
+
+
+def _sized(read: Timeline, log: Log, given: Given, own: Given) -> Timeline:
+    timeline = with_sizes(read, log.extent, given, own)
+    log.notices += refusals.of_sizes(read, timeline, own, log.extent.last)
+    return timeline
 
 
 def _given(settings: Settings, log: Log, *, is_sure: bool) -> Given:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
@@ -82,6 +82,18 @@ class Stopwatch(Ramp):
         latest = np.where(last, at_tick + self.value[-1], self.value[after])
         time: Array = np.maximum.accumulate(np.where((since >= 0) & (own <= latest), own, at_tick))
         return time.clip(0).round(3)
+
+
+class Extent(NamedTuple):
+    """The ticks that a log covers."""
+
+    origin: float  # before any update
+    first: float  # from here on it lacks no batch that was to be logged
+    last: float
+
+    def first_whole(self, epoch: Ramp) -> float:
+        """Return an epoch before which the log may lack batches."""
+        return max(epoch.at(self.first) - EPSILON, 0)
 
 
 class FurtherAxes(Protocol):

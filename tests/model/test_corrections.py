@@ -68,9 +68,9 @@ def test_rules_give_tags_their_counter_split_chart_and_direction(tmp_path):
     [
         ({"reading": "rhythm"}, "has only"),
         ({"tags": {"nothing/*": {"split": "x"}}}, "no tag fits"),
-        ({"has_epochs": False, "steps_per_epoch": 5}, "it has no epochs"),
+        ({"has_epochs": False, "steps_per_epoch": 5}, "having no epochs"),
         ({"has_epochs": False, "sub_epochs": 5}, "sub-epochs are not used"),
-        ({"has_epochs": False, "dataset_size": 5}, "also needs the batch size"),
+        ({"has_epochs": False, "dataset_size": 5}, "having no epochs"),
         ({"tags": {"dev/*": {"counts": "samples"}}}, "give the batch size"),
     ],
 )

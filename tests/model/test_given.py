@@ -138,3 +138,51 @@ def test_a_file_in_a_splits_directory_says_where_it_belongs(tmp_path):
     (tmp_path / "exp" / "train" / "epochs.json").write_text('{"steps_per_epoch": 6}')
     (notice,) = read(str(tmp_path), Given()).notices
     assert notice.endswith("move it to its training, exp.")
+
+
+def marked(directory):
+    """Three marked epochs of 12 steps and 120 samples, and half of a fourth."""
+    log = Log(directory)
+    for step in range(1, 43):
+        log.add("loss", 1 / step, step)
+        if step % 12 == 0:
+            log.mark(step // 12, 120)
+    return directory
+
+
+@pytest.mark.parametrize(
+    ("given", "reason"),
+    [
+        ({"steps_per_epoch": 10}, "an epoch has 12 steps"),
+        ({"dataset_size": 100}, "an epoch has 120 samples"),
+        ({"batch_size": 32}, "a step has 10 samples"),
+        ({"sub_epochs": 2}, "`mark_epoch` recorded 1"),
+        ({"has_epochs": False}, "`mark_epoch` recorded them"),
+        ({"step_counts": "epochs"}, "steps count updates"),
+        ({"reading": "rhythm"}, "leave only one"),
+    ],
+)
+def test_a_number_that_contradicts_the_marks_is_refused(given, reason, tmp_path):
+    training = only(marked(tmp_path), **given)
+    assert [reason in notice for notice in training.notices] == [True]
+    assert (at(stream(training)), at(stream(training), "samples")) == ([1, 2, 3], [120, 240, 360])
+
+
+def test_numbers_that_agree_with_the_marks_make_the_epoch_under_way_exact(tmp_path):
+    assert stream(only(marked(tmp_path)), per="batch").estimated("epoch")[-1]
+    training = only(tmp_path, steps_per_epoch=12, dataset_size=120, batch_size=10)
+    batches = stream(training, per="batch")
+    assert (training.notices, at(batches)[-1], batches.estimated("epoch").any()) == ((), 3.5, False)
+
+
+@pytest.mark.parametrize(
+    ("given", "lacking"),
+    [
+        ({"dataset_size": 75}, "the batch size or the steps per epoch"),
+        ({"step_counts": "samples", "steps_per_epoch": 8}, "the batch size or the dataset size"),
+        ({"step_counts": "epochs", "batch_size": 8}, "the steps per epoch or the dataset size"),
+    ],
+)
+def test_a_size_that_is_not_enough_says_what_else_is_needed(given, lacking, tmp_path):
+    plain(tmp_path)
+    assert [lacking in notice for notice in only(tmp_path, **given).notices] == [True]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tb_epochs_plugin.model.apply.epochs import first_whole, ramp_of
+from tb_epochs_plugin.model.apply.epochs import ramp_of
 from tb_epochs_plugin.model.apply.samples import logged_samples
 from tb_epochs_plugin.model.measure.ends import Ends
 from tb_epochs_plugin.model.measure.log import Log
@@ -25,7 +25,7 @@ def timeline_of(
     if ends:
         epoch, finished = ramp_of(ends, log)
         ramps["epoch"] = epoch if parts == 1 else epoch.scaled(1 / parts)
-        whole = first_whole(epoch, log.progress) / parts, (finished + 1e-6) / parts
+        whole = log.extent.first_whole(epoch) / parts, (finished + 1e-6) / parts
     if ends and parts > 1:
         source = "assumed" if source == "assumed" else "given"
         sentence += f" As given, {parts} of these make one epoch."

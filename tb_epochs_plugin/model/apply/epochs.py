@@ -9,7 +9,7 @@ from tb_epochs_plugin.model.measure.ends import Ends, equal_lengths, evaluations
 from tb_epochs_plugin.model.measure.log import Log
 from tb_epochs_plugin.model.measure.progress import Progress
 from tb_epochs_plugin.model.series import gaps, median
-from tb_epochs_plugin.model.timeline import EPSILON, Ramp
+from tb_epochs_plugin.model.timeline import Ramp
 from tb_epochs_plugin.model.tolerances import EARLY_POINTS
 
 Landmark = tuple[float, float, bool]  # a tick, its epoch, and whether the tick is exact
@@ -19,7 +19,7 @@ def ramp_of(ends: Ends, log: Log) -> tuple[Ramp, float]:
     """Return the ramp to epochs, and the last epoch that has ended."""
     if ends.ticks_are_epochs and ends.shift is not None:
         ramp = Ramp.line(-ends.shift, 1, 1, exact=True)
-        return ramp, ramp.at(log.last_tick)
+        return ramp, ramp.at(log.extent.last)
     tick, exact = _settled(ends, log)
     epoch, is_steady = ends.epoch, ends.beyond == "steady"
     if np.count_nonzero(gaps(tick) <= 0):  # of ends that contradict each other, the later stands
@@ -29,7 +29,7 @@ def ramp_of(ends: Ends, log: Log) -> tuple[Ramp, float]:
     if start := _start(ramp, log.progress, steady=is_steady):
         ramp = _with(ramp, start)
     if is_steady:
-        return ramp, ramp.at(log.last_tick)
+        return ramp, ramp.at(log.extent.last)
     # A mark is never missing where the log goes on, but an evaluation may be.
     while (end := _next_end(ramp, log, within=ends.beyond == "within"))[2] and ends.kind != "marks":
         ramp = _with(ramp, end)
@@ -37,11 +37,6 @@ def ramp_of(ends: Ends, log: Log) -> tuple[Ramp, float]:
     epochs = gaps(ramp.value)
     straight = epochs.max() <= 1 or np.ptp(gaps(ramp.tick) / epochs) == 0
     return _with(ramp, (*end[:2], False), straight=bool(straight)), float(ramp.value[-1])
-
-
-def first_whole(ramp: Ramp, progress: Progress) -> float:
-    """Return an epoch before which the log may lack batches."""
-    return max(ramp.at(progress.first - progress.interval - 1) - EPSILON, 0)
 
 
 def _settled(ends: Ends, log: Log) -> tuple[Array, Array]:
@@ -133,7 +128,7 @@ def _next_end(ramp: Ramp, log: Log, *, within: bool) -> Landmark:
     is_even = len(lengths) > 1 and np.all(ramp.exact) and not np.count_nonzero(lengths != length)
     if tick < last and (within or (last - tick < 0.5 * length and not is_even)):
         return last + log.progress.interval, ramp.value.item(-1) + epochs, False  # a longer one
-    return tick, ramp.value.item(-1) + epochs, bool(is_even and last <= tick <= log.last_tick)
+    return tick, ramp.value.item(-1) + epochs, bool(is_even and last <= tick <= log.extent.last)
 
 
 def _with(ramp: Ramp, landmark: Landmark, *, straight: bool = True) -> Ramp:

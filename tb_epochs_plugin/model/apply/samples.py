@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from tb_epochs_plugin.model.measure.counters import Counter
 from tb_epochs_plugin.model.measure.log import Log
 from tb_epochs_plugin.model.series import falls, gaps
-from tb_epochs_plugin.model.timeline import Ramp
+from tb_epochs_plugin.model.timeline import Axis, Ramp
 from tb_epochs_plugin.model.tolerances import MOST_EPOCHS
 
 _FLOAT32_COUNTS = 2**24  # a float32 holds whole numbers exactly up to here
@@ -49,6 +51,13 @@ def _from_sizes(sizes: Counter) -> Ramp | None:
     usual = np.median([padded[:-2], size, padded[2:]], axis=0)
     samples = np.append(0, ((gaps(tick) - 1).clip(0) * usual + size).cumsum())
     return Ramp(tick, samples, exact=False, straight=False)
+
+
+def samples_by_steps(ramps: Mapping[Axis, Ramp], batch_size: int, origin: float = 0) -> Ramp:
+    """Return an estimate, since batches may be short, or be divided among the devices."""
+    step, epoch = ramps["step"], ramps.get("epoch")
+    from_zero = round(step.at(epoch.tick_at(0)) if epoch else origin) == -1
+    return replace(step, value=step.value + from_zero).scaled(batch_size, exact=False)
 
 
 def samples_by_epoch(epoch: Ramp, last: float, dataset_size: int, batch_size: int | None) -> Ramp:

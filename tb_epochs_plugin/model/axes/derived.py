@@ -7,14 +7,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, partial
-
-import numpy as np
 
 from tb_epochs_plugin.conventions import vocabulary as vocab
 from tb_epochs_plugin.hparams.keys import batch_size
 from tb_epochs_plugin.hparams.sources import Hyperparameters
+from tb_epochs_plugin.model.apply.samples import samples_by_steps
 from tb_epochs_plugin.model.axes.counters import counter, counter_tags, logged_tokens
 from tb_epochs_plugin.model.axes.elapsed import elapsed_time
 from tb_epochs_plugin.model.timeline import AXES, Axis, Ramp, Timeline
@@ -110,17 +109,11 @@ class _Axes:
         return None if axis in AXES else counter(self.streams, axis)
 
     def _samples(self) -> Ramp | None:
-        """Steps times the batch size among the hyperparameters.
-
-        It is always an estimate: many data modules divide that size by the devices themselves.
-        """
-        step, epoch = self.timeline.ramps.get("step"), self.timeline.ramps.get("epoch")
-        size = step and batch_size(self.hparams.settings)
-        if not step or not size or any(map(_counts_episodes, self.streams)):
+        """Steps times the batch size among the hyperparameters."""
+        size = "step" in self.timeline.ramps and batch_size(self.hparams.settings)
+        if not size or any(map(_counts_episodes, self.streams)):
             return None
-        origin = step.at(float(epoch.inverse(np.zeros(1))[0])) if epoch else 0
-        first = -1 if round(origin) == -1 else 0  # some trainers count steps from 0
-        return replace(step, value=step.value - first).scaled(size, exact=False)
+        return samples_by_steps(self.timeline.ramps, size)
 
 
 def _counts_episodes(stream: Stream) -> bool:

@@ -11,6 +11,8 @@ import numpy as np
 
 from tb_epochs_plugin.conventions.labels import Array, Track
 from tb_epochs_plugin.conventions.logger import LoggerFile
+from tb_epochs_plugin.model.apply import refusals
+from tb_epochs_plugin.model.apply.sizes import with_sizes
 from tb_epochs_plugin.model.logged.attempts import (
     Attempt,
     attempts_of,
@@ -19,12 +21,11 @@ from tb_epochs_plugin.model.logged.attempts import (
     leading_to,
     train_steps,
 )
-from tb_epochs_plugin.model.logged.given import refusals, with_given
 from tb_epochs_plugin.model.logged.rules import ruled, unused_rules
 from tb_epochs_plugin.model.logged.timeline import timeline_of
 from tb_epochs_plugin.model.series import usual_gap
 from tb_epochs_plugin.model.streams import named_apart
-from tb_epochs_plugin.model.timeline import DECIMALS, IDENTITY, Timeline
+from tb_epochs_plugin.model.timeline import DECIMALS, IDENTITY, Extent, Timeline
 from tb_epochs_plugin.model.training import Stream, Training, origins_of
 from tb_epochs_plugin.settings.given import Given, Settings
 
@@ -38,7 +39,7 @@ def from_logger(files: Sequence[LoggerFile], settings: Settings) -> Training:
     tracks = [track for attempt in path for track in attempt.tracks()]
     for visit in visits:
         tracks += [new for track in visit.tracks() if len(new := _news(track, tracks))]
-    timeline, streams = _placed(tracks, path, visits, settings.all)
+    timeline, streams, refused = _placed(tracks, path, visits, settings.all)
 
     first, ticks = path[0].start.step, [float(stream.tick[-1]) for stream in streams]
     batches = max((s.tick for s in streams if s.per == "batch"), key=len, default=np.zeros(1))
@@ -55,7 +56,7 @@ def from_logger(files: Sequence[LoggerFile], settings: Settings) -> Training:
         abandoned_points=sum(len(track) for tracks in left.values() for track in tracks),
         read_abandoned=partial(_abandoned, attempts, left, settings.all),
         planned_epochs=path[-1].start.epochs,
-        notices=(*refusals(timeline, settings.all), *unused_rules(streams, settings)),
+        notices=(*refused, *unused_rules(streams, settings)),
         identity=files[0].start.training,
         closed=any(file.closed for file in attempts[max(attempts)].files),
     )
@@ -88,7 +89,8 @@ def _abandoned(
 
 def _placed(
     tracks: list[Track], path: list[Attempt], visits: list[Attempt], given: Given
-) -> tuple[Timeline, list[Stream]]:
+) -> tuple[Timeline, list[Stream], list[str]]:
+    """Return the timeline, the streams on it, and why anything that is `given` is not used."""
     timeline, ends, streams = timeline_of(path), ends_of(path), []
     ends_share_steps = (np.diff(ends["step"], prepend=0) <= 0).any()
     by_tag = defaultdict(list)
@@ -102,10 +104,16 @@ def _placed(
             stream = _at_epoch_ends(stream, ends, _ends_before(own, path))
         streams.append(stream.in_order())
     last = max((float(stream.tick[-1]) for stream in streams), default=0)
-    timeline = with_given(timeline, given, path[0].start.epoch_step, last)
+    read, origin = timeline, path[0].start.epoch_step
+    sizes = replace(given, step_counts=None)
+    timeline = with_sizes(read, Extent(origin, origin, last), sizes, sizes)
+    refused = [
+        *refusals.of_records(timeline, given, "EpochLogger", "updates"),
+        *refusals.of_sizes(read, timeline, given, last),
+    ]
     averaged = timeline.source == "logger"  # and not given, which the logger never knew
     streams = [replace(stream, timeline=timeline, averaged=averaged) for stream in streams]
-    return timeline, named_apart([ruled(stream, given.tags or ()) for stream in streams])
+    return timeline, named_apart([ruled(stream, given.tags or ()) for stream in streams]), refused
 
 
 def _stream(tracks: list[Track], timeline: Timeline) -> Stream:

@@ -10,6 +10,7 @@ from tb_epochs_plugin.conventions.vocabulary import is_loss, is_result, may_be_r
 from tb_epochs_plugin.model.measure.counters import Counter, counters_of
 from tb_epochs_plugin.model.measure.progress import Progress
 from tb_epochs_plugin.model.series import Series
+from tb_epochs_plugin.model.timeline import Extent
 
 _MOST_ASKED = 8  # counters of one kind that are asked for epochs: a log may hold thousands
 
@@ -36,10 +37,12 @@ class Log:
         """The counters that may be written as epochs end: held out, or named for the epoch."""
         return [one for one in self.results if one.label.held_out or one.label.rate == "epoch"]
 
-    @property
-    def last_tick(self) -> float:
-        """How far the training got. An evaluation may show more than the last logged batch."""
-        return float(max(one.tick.item(-1) for one in self.counters if one.kind == "same"))
+    @cached_property
+    def extent(self) -> Extent:
+        """An evaluation may show that the training got further than its last logged batch."""
+        progress = self.progress
+        last = max(one.tick.item(-1) for one in self.counters if one.kind == "same")
+        return Extent(progress.origin, progress.first - progress.interval - 1, float(last))
 
     def notice(self, sentence: str) -> None:
         """Add a notice, unless it differs from an earlier one only in the tag that it names."""

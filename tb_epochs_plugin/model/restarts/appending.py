@@ -64,7 +64,8 @@ def _written_after(chain: Chain, lead: Series, kept: int) -> int:
 def _redone(seam: Seam, new: Track) -> int:
     """Return how many earlier points of its key `new` does again, other than by counting anew."""
     old, over = seam.chains[new.key], seam.starts_over
-    is_numbered = new.evaluation is not None or (new.label.role == "epoch" and over)
+    role = new.label.role
+    is_numbered = new.evaluation is not None or role == "mark" or (role == "epoch" and over)
     if is_numbered and (resumed := logged_numbers(new)[0]) > logged_numbers(old.first)[0]:
         return old.count_from(resumed, numbers=True)
     first = new.points.step[0]
