@@ -17,6 +17,9 @@ from tests.logs import Log, at, only, stream, trainings
 from tests.model.marked_simulator import loop, simulate
 
 SEEDS = int(os.environ.get("SIMULATED_SEEDS", "400"))
+# Rare habits that meet: schedules close to the epoch's length, and logs that are cut off.
+RARE = [3168, 3264, 3547, 4786, 5027, 5291, 6294, 6317, 7561, 8310, 8410, 8757, 8927, 9538, 10046]
+RARE += [10925, 11026, 12003, 12402, 16326, 18238, 21250, 22501, 22737, 23182, 24782, 26100, 26685]
 
 
 def points(found, shortest):
@@ -45,8 +48,18 @@ def test_no_point_that_is_marked_exact_is_wrong(tmp_path):
     print({name: int(count) for name, count in score.items()})
     assert wrong == []
     # To call everything an estimate is no achievement.
-    assert score["exact_results"] > 0.87 * score["results"]
+    assert score["exact_results"] > 0.89 * score["results"]
     assert score["right_results"] > 0.98 * score["results"]
+
+
+@pytest.mark.parametrize("seed", RARE)
+def test_nor_is_any_where_rare_habits_meet(seed, tmp_path):
+    habits = loop(random.Random(seed))
+    simulate(habits, tmp_path)
+    found = points(trainings(tmp_path), min(habits.lengths))
+    marked = [(right, exact) for one, right, exact in found if one.timeline.source == "logger"]
+    assert marked
+    assert all(right[exact].all() for right, exact in marked)
 
 
 def test_marks_move_no_point_that_was_right_without_them(tmp_path):

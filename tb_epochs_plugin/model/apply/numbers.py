@@ -29,7 +29,7 @@ def epochs_of(counter: Counter, ramp: Ramp, finished: float) -> Array | None:
 def scored_later(step: Array, finished: float, *, named: bool = False) -> Array | None:
     """Scores that were written after the training count epochs if their steps cover them."""
     apart = usual_gap(np.sort(step))
-    covers = abs(step.max() - finished) <= apart + 1e-3 and len(np.unique(step)) == len(step)
+    covers = -1 <= finished - step.max() <= apart + 1e-3 and len(np.unique(step)) == len(step)
     if not (named or (covers and apart in EPOCH_STRIDES)):
         return None
     is_short = step.max() < round(finished)

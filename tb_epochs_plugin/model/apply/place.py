@@ -66,8 +66,8 @@ class Placing:
         if not label.held_out and len(tick) > 2 * self._finished + 2:
             return Place(timeline, tick, "batch")
         # The step may have been counted up after the epoch's last batch.
-        low = tick if counter.with_lead else counter.bracket[0]
-        snapped = self._snap(tick, np.where(low == tick, tick, tick - 1), tick)
+        has_batch = counter.with_lead or (counter.bracket[0] == tick) & counter.interleaved
+        snapped = self._snap(tick, np.where(has_batch, tick, tick - 1), tick)
         if not (label.held_out or label.rate or self._once_per_epoch(counter, self._ramp(snapped))):
             return Place(timeline, tick)
         if not np.count_nonzero(snapped != tick):

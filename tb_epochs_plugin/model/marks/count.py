@@ -9,6 +9,7 @@ import numpy as np
 from tb_epochs_plugin.conventions.labels import Array
 from tb_epochs_plugin.model.lead import trains
 from tb_epochs_plugin.model.series import Series, Side, gaps, median, usual_gap
+from tb_epochs_plugin.model.tolerances import is_round
 
 
 class Marks:
@@ -23,6 +24,7 @@ class Marks:
         file, order = series.tracks[0].file, series.tracks[0].points.order[0]
         is_first = file.opened and order == file.payloads[0].order  # of the file's trainings
         self.began = (file.opened or 0) if is_first else min(one.wall_time[0] for one in everything)
+        self.last_steps = {one.last for one in everything if len(one) > 1}
         self.from_zero = self.unsure = False
         if self.epoch[0] == 0:
             self._read_zero(lead)
@@ -88,6 +90,11 @@ class Marks:
         # An epoch's value is at the step of its end, and so is an evaluation that has such steps.
         is_at_start = len(lead) > 1 and 2 * lead.first < usual_gap(lead.step) > 2
         others = [other.step for other in held_out if usual_gap(other.step) > 2 * self.stride]
-        if is_at_start or (others and all(abs(lead.step - step[-1]).min() > 1 for step in others)):
+        apart = (min(abs(lead.step - one[-1]).min(), abs(one - lead.last).min()) for one in others)
+        if is_at_start or min(apart, default=0) > 1:
             return True
-        return not (sizes[self.whole].all() or sizes[1:].all())
+        if not sizes[1:-1].all():
+            return True
+        # With none at either end, it follows its marks and the last is due, or it is on a schedule.
+        is_evaluated = any(lead.first in one.step[: self.sizes(one)[0]] for one in held_out)
+        return not (sizes[0] or sizes[-1] or is_evaluated) and is_round(lead.stride or 0)

@@ -89,19 +89,15 @@ class Marked:
         sure = {
             pair for one in evaluations for pair in _steps_at_marks(one, one.sure) if pair[0] > 1
         }
-        comes_inside = any(
-            (~one.sure & (one.epoch != 0) & ~one.results.is_open).any() for one in evaluations
-        )
         lead = self._standing.get(self.log.progress.lead)
         for one in everything:
-            r = one.results
-            if r.bursts:  # they have no steps to show that evaluations come inside epochs
-                one.unsure |= comes_inside and not r.sees_each_batch
-            elif r.is_measured:
+            if one.results.is_measured and not one.results.bursts:
                 doubted = np.flatnonzero(one.unsure)
                 one.unsure[doubted] = [pair not in sure for pair in _steps_at_marks(one, doubted)]
             if lead and one is not lead and not lead.at_marks[-1]:  # an epoch was never marked
-                one.epoch[r.is_open] = np.nan
+                one.epoch[one.results.is_open] = np.nan
+        for one in (one for one in everything if one.results.bursts):
+            _follow_evaluations(one, evaluations)
 
     def _has_batches(self, counter: Counter) -> bool:
         """Tell whether its series are logged with the batches, or several times in an epoch."""
@@ -110,6 +106,19 @@ class Marked:
             return False
         sizes = marks.sizes(counter.series)[marks.whole]
         return counter.with_lead or (len(sizes) > 0 and bool(sizes.mean() > 1.5))
+
+
+def _follow_evaluations(batches: Standing, evaluations: Sequence[Standing]) -> None:
+    """The batches of evaluations have no steps that tell, so they go by the results beside them."""
+    r = batches.results
+    for one in evaluations if (r.points[:-1] == r.points.max()).all() else ():
+        if np.array_equal(one.results.part, r.part):  # all are alike, and each has its result
+            batches.epoch, batches.unsure = one.epoch, one.unsure
+            return
+    for one in evaluations:
+        comes_inside = (~one.sure & (one.epoch != 0) & ~one.results.is_open).any()
+        batches.unsure |= bool(comes_inside) and not r.sees_each_batch
+        batches.unsure |= r.is_open & (one.unsure & one.results.is_open).any()
 
 
 def _steps_at_marks(standing: Standing, chosen: Array) -> Iterator[tuple[int, float]]:

@@ -77,8 +77,14 @@ def _may_be_checkpoints(r: Results, step: Array) -> bool:
     if len(step) != 1 or not r.is_open[0]:
         is_few = 1 < len(step) <= last + 1 and r.series.label.rate != "batch"
         return bool(is_few and r.is_open[0] and np.ptp(step))
-    counts_updates = step[0] > last + 1 and r.marks.batches and not progress.rough
-    return bool(0 < step[0] < (progress.last if counts_updates else last - 1))
+    if step[0] <= 0 or len(r.marks) == last == 1:
+        return False
+    is_last_number = max(last - 1, 2) <= step[0] <= last + 1
+    if not r.marks.batches or progress.rough:
+        return not is_last_number and step[0] not in r.marks.last_steps
+    since_ends = step[0] - progress.tick[r.marks.points_before(progress.lead)[:-1] - 1]
+    is_earlier_end = ((since_ends >= 0) & (since_ends <= progress.interval)).any()
+    return bool(step[0] < progress.last and (is_earlier_end or not is_last_number))
 
 
 def _follow_numbers(standing: Standing, epoch: Array, unsure: Array) -> None:

@@ -12,7 +12,7 @@ from tb_epochs_plugin.conventions.labels import Array
 from tb_epochs_plugin.conventions.layout import FINAL_RESULTS
 from tb_epochs_plugin.conventions.vocabulary import words
 from tb_epochs_plugin.model.marks.results import SHORTEST_EPOCH, Results
-from tb_epochs_plugin.model.series import gaps, median, usual_gap
+from tb_epochs_plugin.model.series import gaps, median
 from tb_epochs_plugin.model.tolerances import MANY_MORE, is_round
 
 _MOMENT = 0.02  # seconds that a clock may not tell apart
@@ -31,8 +31,9 @@ def at_ends(r: Results, epoch: Array, usual: Array, trained: Array, *, follows: 
     is_even = _comes_evenly(r, usual, trained, follows=follows)
     if is_on_schedule(r, trained):
         # Had one that follows a mark come after some training, a batch would be logged with it.
-        in_phase = usual_gap(r.step) % r.counter.progress.interval == 0
-        is_next = in_phase and r.marks.has_batches_in_each if follows else is_immediate[usual].all()
+        is_each = (r.counter.bracket[0] == r.step)[trained & ~usual].all()
+        is_each &= usual.sum() >= max(len(r.marks) - 1, 2)
+        is_next = is_each and r.marks.has_batches_in_each if follows else is_immediate[usual].all()
         return np.asarray(by_time | (is_next and in_proportion(r.step[usual], epoch[usual])))
     if follows:
         has_batches = (r.starts & ~r.ends & ~r.is_open)[usual].any()
@@ -42,7 +43,8 @@ def at_ends(r: Results, epoch: Array, usual: Array, trained: Array, *, follows: 
     waits_long = r.share_left > (_AFTER_EVALUATION if r.held_out else _AFTER_TRAINING)
     is_rate = not r.is_measured and r.starts[usual].all()  # it may be set as an epoch begins
     by_pattern = is_even and not is_rate and not waits_long[usual].any()
-    sure = by_time | by_pattern | _steps_are_ends(r, epoch, usual)
+    comes_late = r.share_left[usual].min() <= _AFTER_TRAINING
+    sure = by_time | by_pattern | (comes_late and _steps_are_ends(r, epoch, usual))
     # The first may have come before any training, unlike those that follow it.
     sure[0] &= not (r.starts[0] and waits_long[0] and r.share_left[0] > 2 * r.share_left[1:2].sum())
     return np.asarray(sure)
@@ -52,12 +54,14 @@ def after_the_training(r: Results, usual: Array, trained: Array) -> Array:
     """Tell which results after the last mark belong neither to more training nor to another."""
     if not r.is_open[0]:
         may_open = ~usual | (not r.is_measured or not trained[0])
-        return np.asarray(~(may_open & (r.step <= r.step[0])))
+        begins = (may_open & (r.step <= r.step[0])) | (np.diff(r.step, prepend=0) < 0)
+        return ~np.logical_or.accumulate(begins & r.is_open)
     if r.held_out:
         is_final = "test" in r.series.label.split or "test" in words(r.series.tag)
     else:
         is_final = not r.counter.with_lead or r.series.key[0] == FINAL_RESULTS
-    return np.full(len(r), is_final or r.sees_each_batch or r.marks.has_batches_in_each)
+    is_next = r.marks.has_batches_in_each and not is_on_schedule(r, trained)
+    return np.full(len(r), is_final or r.sees_each_batch or is_next)
 
 
 def is_on_schedule(r: Results, trained: Array) -> bool:
@@ -91,7 +95,10 @@ def _comes_evenly(r: Results, usual: Array, trained: Array, *, follows: bool) ->
     sizes = np.bincount(r.part[counted], minlength=len(marks) + 1)
     sizes = sizes[1:] if follows else sizes[marks.whole]
     filled = np.flatnonzero(sizes)
-    is_even = len(filled) < 2 or not (np.ptp(gaps(filled)) or np.ptp(sizes[filled]))
+    if len(filled) < 2:  # it would have come again by now, if it came every nth epoch
+        is_even = len(filled) == 1 and len(sizes) < 2 * (filled[0] + 1) + follows
+    else:
+        is_even = not (np.ptp(gaps(filled)) or np.ptp(sizes[filled]))
     return bool(is_even and (usual[counted].all() or (sizes.all() and not follows)))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from tb_epochs_plugin.conventions.labels import Array
 from tb_epochs_plugin.model.marks import proof
 from tb_epochs_plugin.model.marks.results import Results
-from tb_epochs_plugin.model.series import median
+from tb_epochs_plugin.model.series import gaps, median
 
 _JUST_BEFORE = 0.125  # of an epoch's time: what comes so late does not follow the mark before
 
@@ -86,5 +86,7 @@ def _is_closing(r: Results, trained: Array) -> Array:
         return np.asarray(r.is_open)
     last_step = r.step[~r.is_open][-1]
     if r.marks.has_batches_in_each:
-        return np.asarray(r.is_open & ~((r.step > last_step) & proof.is_on_schedule(r, trained)))
+        comes_inside = (gaps(r.part[trained & ~r.is_open]) == 0).any()
+        may_go_on = comes_inside or proof.is_on_schedule(r, trained)
+        return np.asarray(r.is_open & ~((r.step > last_step) & may_go_on))
     return np.asarray(r.is_open & (r.step <= last_step) & (r.step[0] < last_step))

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import numpy as np
+
 from tb_epochs_plugin.conventions.labels import Key, Track
 from tb_epochs_plugin.model.lead import in_step
 from tb_epochs_plugin.model.restarts.chains import Chain, logged_numbers
@@ -50,8 +52,8 @@ def _lead_left(seam: Seam, old: Chain) -> int:
 def _written_after(chain: Chain, lead: Series, kept: int) -> int:
     """Return how many points of `chain` came after the first point of `lead` that is not kept."""
     recent = chain.tail(len(lead))
-    if len(recent) == len(lead) > 1 and (recent.step == lead.step).all():
-        return len(lead) - kept  # it has the lead's steps, and may come just before each
+    if recent.label.role == "epoch" and len(lead) > 1 and np.array_equal(recent.step, lead.step):
+        return len(lead) - kept  # it may come just before each of the lead's points
     later = 0
     for track in chain.backwards():
         count = int((lead.written_before(Series([track])) > kept).sum())
