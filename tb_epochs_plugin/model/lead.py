@@ -70,7 +70,8 @@ def is_stray(step: Array, drops: Array, most: Array | int = 1) -> Array:
     last = drops == len(step) - 1
     following = step[np.minimum(drops + 1, len(step) - 1)]
     ends_low = (step[drops] < step[0]) | (step[drops] <= 0)
-    alone = np.where(last, ends_low, following > step[drops - 1])
+    alone = following > step[drops - 1]
+    alone = np.where(last, ends_low & alone[:-1].all(), alone)  # or it starts again once more
     return np.asarray(alone & (step[drops] <= most) & (last | (step[drops - 1] > 1)))
 
 

@@ -18,8 +18,9 @@ from tests.model.marked_simulator import loop, simulate
 
 SEEDS = int(os.environ.get("SIMULATED_SEEDS", "400"))
 # Rare habits that meet: schedules close to the epoch's length, and logs that are cut off.
-RARE = [3168, 3264, 3547, 4786, 5027, 5291, 6294, 6317, 7561, 8310, 8410, 8757, 8927, 9538, 10046]
-RARE += [10925, 11026, 12003, 12402, 16326, 18238, 21250, 22501, 22737, 23182, 24782, 26100, 26685]
+RARE = [1169, 3168, 3264, 3547, 4279, 4786, 5027, 5291, 6294, 6317, 7561, 8310, 8410, 8757, 8927]
+RARE += [9538, 10046, 10925, 11026, 12003, 12402, 16326, 18238, 21250, 22501, 22737, 23182, 24782]
+RARE += [26100, 26685]
 
 
 def points(found, shortest):

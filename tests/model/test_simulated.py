@@ -13,6 +13,8 @@ from tests.logs import stream, trainings
 from tests.model.simulator import EPOCH_SCALARS, plan, simulate
 
 SEEDS = int(os.environ.get("SIMULATED_SEEDS", "600"))
+# Batches that are logged more rarely than epochs, uneven epochs, and cuts just after an end.
+RARE = [4609, 4682, 4718, 4884, 5102, 5206, 5740, 6066, 7293, 8050, 10310, 10568, 12445]
 
 
 def errors(training):
@@ -56,6 +58,14 @@ def test_inferred_is_right_and_assumed_is_rarely_an_epoch_off(tmp_path):
     assert score["an epoch off"] < 0.03 * score["assumed"]
     assert score["miscounted"] < 0.021 * score["logs"]
     assert score["inferred"] > 0.6 * score["logs"]  # to call everything unknown is no achievement
+
+
+@pytest.mark.parametrize("seed", RARE)
+def test_inferred_is_right_where_rare_habits_meet(seed, tmp_path):
+    simulated = plan(random.Random(seed))
+    assert simulate(simulated, tmp_path)
+    inferred = (one for one in trainings(tmp_path).values() if one.timeline.source == "inferred")
+    assert all(is_right(simulated, training) for training in inferred)
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -128,7 +128,8 @@ def _next_end(ramp: Ramp, log: Log, *, within: bool) -> Landmark:
     is_even = len(lengths) > 1 and np.all(ramp.exact) and not np.count_nonzero(lengths != length)
     if tick < last and (within or (last - tick < 0.5 * length and not is_even)):
         return last + log.progress.interval, ramp.value.item(-1) + epochs, False  # a longer one
-    return tick, ramp.value.item(-1) + epochs, bool(is_even and last <= tick <= log.extent.last)
+    is_reached = last <= tick <= log.extent.last and (log.extent.last - tick) % length <= 1
+    return tick, ramp.value.item(-1) + epochs, bool(is_even and is_reached)
 
 
 def _with(ramp: Ramp, landmark: Landmark, *, straight: bool = True) -> Ramp:

@@ -337,6 +337,12 @@ _REST = (
         lambda r, lead: _too_few_batches(r, lead) and not (r.with_lead and is_guess(r)),
         doubt=True,
     ),
+    Evidence(
+        0,
+        "`{r.tag}` may be logged with batches that are rarer than epochs.",
+        lambda r, _: r.kind == "scalar" and not r.with_lead and max(r.ends, r.batches) < ENOUGH,
+        doubt=True,
+    ),
     Evidence(-STRONG, "So few ends do not show that they come evenly.", _too_few_ends, doubt=True),
     Evidence(
         -STATED,

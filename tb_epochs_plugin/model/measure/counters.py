@@ -114,8 +114,9 @@ class Counter:
         written = self.before[self.before > 0]
         if _any_in(progress.tick[written - 1], tick):  # a batch of the same step came first
             return tick
-        if len(rises) and rises[0] > 2 and not np.count_nonzero(rises != rises[0]):
-            return tick - 1 if (tick[0] - progress.origin) % rises[0] == 1 else tick
+        is_even = len(rises) and rises[0] > 2 and not np.count_nonzero(rises != rises[0])
+        if is_even and (late := int((tick[0] - progress.origin) % rises[0])) <= 1:
+            return tick - late
         following = progress.tick[np.minimum(self.before, len(progress) - 1)]
         return tick - 1 if progress.interval == 1 or _any_in(following, tick) else tick
 

@@ -72,7 +72,7 @@ def _whole_numbers(
         # Each number is written once: as its epoch ends, or as it begins.
         low, high = (side[first] for side in counter.bracket)
         yield from Ends("scalar", number, low, high, counter).numberings((1, 0, -1))
-    elif counter.label.shift is None and _once_each(counter, number, since, until):
+    elif counter.label.shift is None and _once_each(log, counter, number, since, until):
         tick = counter.last_batches(since)
         yield from Ends("scalar", number, tick, tick, counter).numberings((1, 0, -1))
     else:  # the number of the epoch under way is written again and again
@@ -90,10 +90,13 @@ def _whole_numbers(
         yield from ends.numberings()
 
 
-def _once_each(counter: Counter, number: Array, since: Array, until: Array) -> bool:
+def _once_each(log: Log, counter: Counter, number: Array, since: Array, until: Array) -> bool:
     """Tell whether each number has one step, and the scalar is not logged with the batches."""
-    is_plausible = len(number) > 1 or number[0] <= 1
-    return bool(is_plausible and not counter.with_lead and (since == until).all())
+    batches = (one.tick for one in log.results if one.label.rate == "batch")
+    if counter.with_lead or any(np.array_equal(tick, counter.tick) for tick in batches):
+        return False
+    is_even = len(set(gaps(number))) < 2 and (len(number) > 1 or number[0] <= 1)
+    return bool(is_even and (since == until).all())
 
 
 def _last_has_ended(log: Log, number: Array, low: Array, high: Array) -> bool:

@@ -17,7 +17,7 @@ from tb_epochs_plugin.model.lead import leading, trains
 from tb_epochs_plugin.model.restarts import families
 from tb_epochs_plugin.model.restarts.falls import new_starts
 from tb_epochs_plugin.model.restarts.writers import merge_side_by_side, part_counters
-from tb_epochs_plugin.model.series import Series, by_key, falls, gaps, usual_gap
+from tb_epochs_plugin.model.series import Series, by_key, gaps, usual_gap
 
 File = list[Track]  # the tracks of one file
 _NEARBY = 8  # attempts among which one may be out of order
@@ -176,7 +176,11 @@ def _start_between(series: Series, first: int, end: int, opening: int) -> int:
 
     Unless its counter falls there, it begins with as many points as the first did: `opening`.
     """
-    fallen = first + falls(series.number[max(first - 1, 0) : end]) - (first > 0)
+    number = series.number[max(first - 1, 0) : end]
+    rises = gaps(number)
+    # The earlier training may have stopped just after its own first step.
+    is_repeated = (rises == 0) & np.append(rises[1:] > 0, False) & (number[1:] == series.number[0])
+    fallen = first + np.flatnonzero((rises < 0) | is_repeated) + (first == 0)
     if len(fallen) and (opening < 2 or end - fallen[-1] >= opening / 2):
         return int(fallen[-1] if opening else end)
     return max(end - opening, first)
