@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from tb_epochs_plugin.conventions.labels import Key
 from tb_epochs_plugin.model.apply import refusals
-from tb_epochs_plugin.model.apply.abandoned import abandoned, checkpoint
+from tb_epochs_plugin.model.apply.abandoned import abandoned, checkpoints
 from tb_epochs_plugin.model.apply.axes import timeline_of
 from tb_epochs_plugin.model.apply.place import Placing
 from tb_epochs_plugin.model.apply.sizes import with_sizes
@@ -84,7 +84,6 @@ def build(request: Request) -> Training:
         for phase in by_phase(series, streams[series.key])
     ]
     rescored = [streams[series.key] for series in everything if series.label.rescored]
-    restarts = [restart for restart in history.restarts if restart.lead in streams]
     # Lightning counts on to an epoch that it never begins, so only values tell how far it got.
     values = (s for s in shown if s.timeline is placed.timeline and s.role == "value")
     last = max((stream.tick.item(-1) for stream in values), default=progress.last)
@@ -94,7 +93,7 @@ def build(request: Request) -> Training:
         tuple(named_apart(shown)),
         (float(progress.first), float(max(last, progress.first))),
         progress.interval,
-        restarts=tuple(sorted({checkpoint(one, streams[one.lead]) for one in restarts})),
+        restarts=_restarts(history, streams),
         abandoned_points=left,
         read_abandoned=partial(_abandoned, history, streams, rescored),
         read_accounts=tuple if marks else partial(accounts_of, request),
@@ -204,6 +203,14 @@ def _notices(log: Log, request: Request) -> Iterator[str]:
         yield f"A point of `{one.tag}` has the stray step {step}. It stands where it was written."
     if "by loss" in request.history.doubts:
         yield _BY_LOSS
+
+
+def _restarts(history: History, streams: Mapping[Key, Stream]) -> tuple[float, ...]:
+    ticks: set[float] = set()
+    for lead in {restart.lead for restart in history.restarts} & streams.keys():
+        kept = [restart.kept for restart in history.restarts if restart.lead == lead]
+        ticks.update(checkpoints(kept, streams[lead]).tolist())
+    return tuple(sorted(ticks))
 
 
 def _abandoned(

@@ -63,7 +63,8 @@ class Catalog:
         self, snapshot: Snapshot, entered: Mapping[str, Given] | None = None
     ) -> Trainings:
         """Return the trainings of `snapshot`. `entered` holds the tab's settings by training."""
-        self._update(snapshot)
+        before = self._directories  # held to the end, since columns and records grow from theirs
+        self._directories = self._directories_of(snapshot, before)
         saved, shared = Saved(snapshot.given_files, self._flags), Shared()
         entries = dict(self._entries(snapshot, saved, entered or {}, shared))
         built = {name: one.training(setup, shared=shared) for name, (one, setup) in entries.items()}
@@ -76,7 +77,9 @@ class Catalog:
         checkpoints = by_training(snapshot.checkpoints, found.values())
         return Trainings(in_one_spelling(found), notices, checkpoints)
 
-    def _update(self, snapshot: Snapshot) -> None:
+    def _directories_of(
+        self, snapshot: Snapshot, before: Mapping[str, Directory]
+    ) -> dict[str, Directory]:
         shape: list[object] = []
         for file in snapshot.files:
             shape += file.run, file.name, len(file.scalars), bool(file.payloads), bool(file.hparams)
@@ -89,11 +92,11 @@ class Catalog:
         for file in snapshot.files:
             place = by_run[file.run]
             grouped[place.training][file] = place
-        before, self._directories = self._directories, {}
+        found = {}
         for path, files in grouped.items():
             old = before.get(path)
-            is_same = old and old.files == files
-            self._directories[path] = old if old and is_same else Directory(path, files, old)
+            found[path] = old if old and old.files == files else Directory(path, files, old)
+        return found
 
     def _entries(
         self, snapshot: Snapshot, saved: Saved, entered: Mapping[str, Given], shared: Shared

@@ -3,6 +3,7 @@ import weakref
 
 import pytest
 
+from tb_epochs_plugin import EpochLogger, records
 from tb_epochs_plugin.model.catalog import Catalog
 from tb_epochs_plugin.reading.logdir import Reader
 from tb_epochs_plugin.settings.given import Given
@@ -64,3 +65,20 @@ def test_a_training_that_has_grown_is_freed_without_the_garbage_collector(join, 
         assert None not in [one() for one in after]
     finally:
         gc.enable()
+
+
+def test_a_refresh_decodes_only_the_new_records_of_our_logger(tmp_path, monkeypatch):
+    reader, catalog, decoded = Reader({"": str(tmp_path)}), Catalog(), []
+    with EpochLogger(tmp_path) as log:
+        for _ in range(50):
+            log.end_epoch({"loss": 1})
+    (path,) = tmp_path.rglob("*tfevents*")
+    whole = path.read_bytes()
+    path.write_bytes(whole[:-1])
+    catalog.trainings(reader.refresh())
+    path.write_bytes(whole)
+    decode = records.decode
+    monkeypatch.setattr(records, "decode", lambda data: decoded.append(data) or decode(data))
+    (training,) = catalog.trainings(reader.refresh()).by_name.values()
+    assert at(stream(training))[-1] == 50
+    assert 1 <= len(decoded) < 5

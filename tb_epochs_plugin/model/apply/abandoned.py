@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -18,15 +18,17 @@ from tb_epochs_plugin.model.timeline import EPSILON, UNKNOWN, Ramp, Timeline
 from tb_epochs_plugin.model.training import Stream
 
 
-def checkpoint(restart: Restart, lead: Stream) -> float:
-    """Return the tick that the training went back to: an epoch's end, if one lies there."""
-    kept = min(max(restart.kept, 1), len(lead))
-    last = float(lead.tick[kept - 1])
-    ramp = lead.timeline.ramps.get("epoch")
-    if ramp is None or kept == len(lead):
-        return last
-    end = ramp.tick_at(np.ceil(ramp.at(last) - EPSILON))
-    return end if end < lead.tick[kept] else last
+def checkpoints(kept: Sequence[int], lead: Stream) -> Array:
+    """Return the ticks that a training went back to, given how many points of `lead` it kept.
+
+    That is an epoch's end, if one lies there.
+    """
+    count = np.clip(kept, 1, len(lead))
+    last, following = lead.tick[count - 1], lead.tick.take(count, mode="clip")
+    if (ramp := lead.timeline.ramps.get("epoch")) is None:
+        return np.asarray(last, float)
+    end = ramp.inverse(np.ceil(ramp(last) - EPSILON))
+    return np.where((end < following) & (count < len(lead)), end, last)
 
 
 def abandoned(restart: Restart, kept: Mapping[Key, Stream]) -> list[Stream]:
@@ -46,7 +48,7 @@ def _placed(left: list[Series], restart: Restart, kept: Mapping[Key, Stream]) ->
     is_counted = shares_steps(lead) and not np.array_equal(stands.tick[:2], lead.step[:2])
     progress = counted(lead) if is_counted and count > 1 else along(lead)
     shift = stands.tick[min(max(restart.kept, 1), len(stands)) - 1] - progress.first
-    timeline = _going_on(stands.timeline, checkpoint(restart, stands))
+    timeline = _going_on(stands.timeline, checkpoints([restart.kept], stands).item())
     for series in left:
         like = kept.get(series.key)
         if series.key == restart.lead:

@@ -86,7 +86,7 @@ def _measured(ends: Ends, log: Log) -> Reading:
         uneven=_is_uneven(ends),
         by_the_clock=ends.counter is not None and _by_the_clock(counter),
         stops_between=len(steps) == 1 and total % 1000 == 0 < total % (steps[0] or 1),
-        after_first_batch=counter.series.first == progress.first == 0 and counter.before[0] == 1,
+        after_first_batch=_after_first_batch(counter),
         rare=len(progress) >= 2 * len(counter.groups) > 2,
         single=counter.series.first if len(counter) == 1 else None,
         closing=len(counter) == 1 and bool(counter.before[0] == len(progress)),
@@ -166,6 +166,11 @@ def _by_the_clock(counter: Counter) -> bool:
         return False
     waits = gaps(counter.series.wall_time[counter.groups[1:EARLY_POINTS]])
     return bool(np.ptp(waits) < median(waits) * np.ptp(steps) / median(steps) / 2)
+
+
+def _after_first_batch(counter: Counter) -> bool:
+    at_start = not counter.with_lead and counter.series.first == counter.progress.first == 0
+    return at_start and bool(counter.before[0] == 1)
 
 
 def _written_at_each_round(ends: Ends, log: Log) -> Iterator[str]:
