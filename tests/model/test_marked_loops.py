@@ -16,7 +16,8 @@ from tb_epochs_plugin.reading.logdir import Reader
 from tests.logs import Log, at, only, stream, trainings
 from tests.model.marked_simulator import loop, simulate
 
-SEEDS = int(os.environ.get("SIMULATED_SEEDS", "400"))
+FIRST = int(os.environ.get("SIMULATED_FROM", "0"))
+SEEDS = range(FIRST, FIRST + int(os.environ.get("SIMULATED_SEEDS", "400")))
 # Rare habits that meet: schedules close to the epoch's length, and logs that are cut off.
 RARE = [1169, 3168, 3264, 3547, 4279, 4786, 5027, 5291, 6294, 6317, 7561, 8310, 8410, 8757, 8927]
 RARE += [9538, 10046, 10925, 11026, 12003, 12402, 16326, 18238, 21250, 22501, 22737, 23182, 24782]
@@ -37,7 +38,7 @@ def points(found, shortest):
 
 def test_no_point_that_is_marked_exact_is_wrong(tmp_path):
     score, wrong = Counter(), []
-    for seed in range(SEEDS):
+    for seed in SEEDS:
         habits = loop(random.Random(seed))
         simulate(habits, tmp_path / str(seed))
         for one, right, exact in points(trainings(tmp_path / str(seed)), min(habits.lengths)):
@@ -46,7 +47,7 @@ def test_no_point_that_is_marked_exact_is_wrong(tmp_path):
                 at_ends = (one.value % 1 == 0) & (one.origins[0].tag not in ("train/loss", "lr"))
                 score.update(points=len(one), exact=exact.sum(), results=at_ends.sum())
                 score.update(right_results=right[at_ends].sum(), exact_results=exact[at_ends].sum())
-    print({name: int(count) for name, count in score.items()})
+    print({name: int(count) for name, count in score.items()}, "wrong:", wrong)
     assert wrong == []
     # To call everything an estimate is no achievement.
     assert score["exact_results"] > 0.89 * score["results"]
@@ -63,23 +64,30 @@ def test_nor_is_any_where_rare_habits_meet(seed, tmp_path):
     assert all(right[exact].all() for right, exact in marked)
 
 
+def keys(one, chosen):
+    pairs = zip(one.wall_time[chosen], one.value[chosen], strict=True)
+    return [(one.origins[0].tag, *pair) for pair in pairs]
+
+
 def test_marks_move_no_point_that_was_right_without_them(tmp_path):
     moved = []
-    for seed in range(SEEDS // 2):
+    for seed in SEEDS[: len(SEEDS) // 2]:
         habits = loop(random.Random(seed))
         simulate(habits, tmp_path / str(seed))
         marked = Reader({"": str(tmp_path / str(seed))}).refresh()
         plain = replace(marked, files=tuple(replace(file, payloads=()) for file in marked.files))
-        without, with_marks = (
-            {
-                (one.origins[0].tag, time, value)
-                for one, right, _ in points(Catalog().trainings(log).by_name, min(habits.lengths))
-                for time, value in zip(one.wall_time[right], one.value[right], strict=True)
-                if one.held_out and one.per == "epoch" and value % 1 == 0
-            }
-            for log in (plain, marked)
-        )
-        moved += [seed] * bool(without - with_marks)
+        shortest = min(habits.lengths)
+        without = {
+            key
+            for one, right, _ in points(Catalog().trainings(plain).by_name, shortest)
+            for key in keys(one, right & (one.value % 1 == 0))
+            if one.held_out and one.per == "epoch"
+        }
+        found = Catalog().trainings(marked).by_name
+        with_marks = {key for one, right, _ in points(found, shortest) for key in keys(one, right)}
+        # Marks may show that a point was done again.
+        redone = {key for t in found.values() for one in t.abandoned for key in keys(one, ...)}
+        moved += [seed] * bool(without - with_marks - redone)
     assert moved == []
 
 

@@ -12,9 +12,11 @@ import pytest
 from tests.logs import stream, trainings
 from tests.model.simulator import EPOCH_SCALARS, plan, simulate
 
-SEEDS = int(os.environ.get("SIMULATED_SEEDS", "600"))
+FIRST = int(os.environ.get("SIMULATED_FROM", "0"))
+SEEDS = range(FIRST, FIRST + int(os.environ.get("SIMULATED_SEEDS", "600")))
 # Batches that are logged more rarely than epochs, uneven epochs, and cuts just after an end.
 RARE = [4609, 4682, 4718, 4884, 5102, 5206, 5740, 6066, 7293, 8050, 10310, 10568, 12445]
+RARE += [7499, 25084, 26801, 27659, 29045, 29206, 29876]
 
 
 def errors(training):
@@ -39,7 +41,7 @@ def is_right(plan, training):
 
 def test_inferred_is_right_and_assumed_is_rarely_an_epoch_off(tmp_path):
     score, wrong = Counter(), []
-    for seed in range(SEEDS):
+    for seed in SEEDS:
         simulated = plan(random.Random(seed))
         if not (count := simulate(simulated, tmp_path / str(seed))):
             continue
@@ -53,7 +55,7 @@ def test_inferred_is_right_and_assumed_is_rarely_an_epoch_off(tmp_path):
                 wrong.append(seed)
             if source == "assumed":
                 score["an epoch off"] += any(error.max() > 0.999 for _, error in errors(training))
-    print(dict(score))
+    print(dict(score), "wrong:", wrong)
     assert wrong == []
     assert score["an epoch off"] < 0.03 * score["assumed"]
     assert score["miscounted"] < 0.021 * score["logs"]

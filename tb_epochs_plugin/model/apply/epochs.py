@@ -108,8 +108,8 @@ def _start(ends: Ramp, progress: Progress, *, steady: bool) -> Landmark | None:
     zero = tick - length * epoch
     if abs(zero - origin) < (1.5 if ends.is_exact(ends.tick[:1])[0] else 0.5):
         # Epochs of one length show whether steps count from 0 or from 1.
-        is_even = zero in (-1, 0) and len(ends.tick) > 2 and progress.rebuilt_from is None
-        return (zero if is_even else origin), 0, True
+        is_even = len(ends.tick) > 2 and not np.ptp(gaps(ends.tick) / gaps(ends.value))
+        return (zero if is_even and zero in (-1, 0) else origin), 0, True
     if fresh and not steady:  # the counter began with this log, at whatever epoch
         return origin, max(epoch - max(round((tick - origin) / length), 1), 0), True
     if not steady and abs(tick - length - began) < 0.3 * length and began < tick and epoch >= 1:

@@ -54,6 +54,8 @@ def _fitting_shift(counter: Counter, ramp: Ramp) -> int | None:
     step = counter.series.step[: inside + 1]
     low, high = (ramp(side[: inside + 1] + late) for late, side in enumerate(counter.bracket))
     shift = round(median(((low + high) / 2 - step)[: max(inside, 1)]))
+    if abs(shift) > 1 or step[0] + shift < 0:
+        return None
     high[inside:] = np.inf
     fits = (step + shift > low - SAME_EPOCH) & (step + shift < high + SAME_EPOCH)
-    return shift if abs(shift) <= 1 and fits.mean() >= MOST and step[0] + shift >= 0 else None
+    return shift if fits.mean() >= MOST else None

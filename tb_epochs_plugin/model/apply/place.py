@@ -126,8 +126,9 @@ class Placing:
         # An evaluation is written just before its epoch's train value, or just after it.
         too_many = len(counter.groups) > len(progress)
         is_ahead = before[0] == 0 and before[-1] < len(progress) and not too_many
-        is_batch = counter.label.rate == "batch" and not bursts
-        guessed = ESTIMATED if too_many or is_batch else frozenset()
+        may_be_batches = not (counter.label.held_out or counter.label.rate == "epoch")
+        is_unsure = too_many or (may_be_batches and len(counter) < len(progress))
+        guessed = ESTIMATED if is_unsure else frozenset()
         per: Per = "batch" if bursts else "epoch"
         return Place(self._timeline, ticks[before + is_ahead], per, guessed=guessed)
 

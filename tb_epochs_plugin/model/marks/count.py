@@ -89,7 +89,8 @@ class Marks:
             return True  # at the index of the one batch in each epoch that is logged
         # An epoch's value is at the step of its end, and so is an evaluation that has such steps.
         is_at_start = len(lead) > 1 and 2 * lead.first < usual_gap(lead.step) > 2
-        others = [other.step for other in held_out if usual_gap(other.step) > 2 * self.stride]
+        strides = ((other.step, usual_gap(other.step)) for other in held_out)
+        others = [step for step, gap in strides if gap > 2 * self.stride and not is_round(gap)]
         apart = (min(abs(lead.step - one[-1]).min(), abs(one - lead.last).min()) for one in others)
         if is_at_start or min(apart, default=0) > 1:
             return True

@@ -88,10 +88,16 @@ def _may_be_checkpoints(r: Results, step: Array) -> bool:
 
 
 def _follow_numbers(standing: Standing, epoch: Array, unsure: Array) -> None:
-    """Where its steps are the epochs' numbers at the marks, they are so before and after them."""
-    r, offsets = standing.results, (standing.epoch - standing.results.step)[standing.sure]
-    if not len(offsets) or np.ptp(offsets) or offsets[0] not in (0, 1) or not np.ptp(r.step):
-        return
+    """Where its steps are the epochs' numbers at the marks, they are so before and after them.
+
+    Where they are a multiple of those, they tell about where it stood before the first mark.
+    """
+    r, sure = standing.results, standing.sure
+    offsets, lengths = (standing.epoch - r.step)[sure], r.step[sure] / standing.epoch[sure]
     rest = np.isnan(epoch) & (np.diff(r.step, prepend=-1) > 0)
-    epoch[rest] = r.step[rest] + offsets[0]
-    unsure |= rest & (r.is_open | (len(offsets) < 2 or r.series.stride is None))
+    if len(offsets) and not np.ptp(offsets) and offsets[0] in (0, 1) and np.ptp(r.step):
+        epoch[rest] = r.step[rest] + offsets[0]
+        unsure |= rest & (r.is_open | (len(offsets) < 2 or r.series.stride is None))
+    elif len(lengths) > 1 and not np.ptp(lengths) and lengths[0] > 1:
+        rest &= r.step < r.step[sure][0]
+        epoch[rest], unsure[rest] = r.step[rest] / lengths[0], True

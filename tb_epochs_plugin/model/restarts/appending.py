@@ -98,7 +98,10 @@ def _lead_steps(seam: Seam) -> int:
     is_stuck = any(len(one) > 1 and one.first == one.last for one in (lead, new))
     if len(lead.drops) or len(new.drops) or is_stuck or seam.only_evaluates:
         return 0
-    return lead.last + (new.first in (0, seam.gap - 1))
+    # An evaluation may show how far it got after its last logged batch.
+    lasts = (one.track.points.step[-1] + one.track.steps_before for one in seam.chains.values())
+    last = max(int(step) for step in lasts if step < lead.last + seam.gap)
+    return last + (new.first in (0, seam.gap - 1))
 
 
 def _steps_before(seam: Seam, old: Chain | None, new: Series, lead_steps: int) -> int:
