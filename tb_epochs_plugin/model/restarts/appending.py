@@ -27,7 +27,8 @@ def points_left(seam: Seam) -> dict[Key, int]:
         return {}
     lead = seam.old.tail(count + 1)
     for key, chain in seam.chains.items():
-        left[key] = max(_written_after(chain, lead, len(lead) - count), left.get(key, 0))
+        later = count if chain is seam.old else _written_after(chain, lead, len(lead) - count)
+        left[key] = max(later, left.get(key, 0))
     return {key: points for key, points in left.items() if points}
 
 
@@ -51,8 +52,8 @@ def _lead_left(seam: Seam, old: Chain) -> int:
 
 def _written_after(chain: Chain, lead: Series, kept: int) -> int:
     """Return how many points of `chain` came after the first point of `lead` that is not kept."""
-    recent = chain.tail(len(lead))
-    if recent.label.role == "epoch" and len(lead) > 1 and np.array_equal(recent.step, lead.step):
+    is_epoch = chain.track.label.role == "epoch" and len(lead) > 1
+    if is_epoch and np.array_equal(chain.tail(len(lead)).step, lead.step):
         return len(lead) - kept  # it may come just before each of the lead's points
     later = 0
     for track in chain.backwards():
