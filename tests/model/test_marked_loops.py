@@ -255,3 +255,12 @@ def test_a_resume_may_count_steps_anew_and_evaluate_first(marked, tmp_path):
     assert (at(values), training.abandoned_points) == (values.value.tolist(), 0)
     assert values.estimated("epoch").sum() <= 1
     assert values.estimated("step")[values.value > 0].all()
+
+
+def test_a_pause_parts_two_folds_of_other_lengths_whose_step_goes_on(tmp_path):
+    log = train(Log(tmp_path), [1, 2], length=20)
+    log.time += 60
+    train(log, [1, 2], length=30, done=40)
+    first, second = (stream(one, per="batch") for one in trainings(tmp_path).values())
+    assert (len(first), len(second)) == (40, 60)
+    assert at(second) == pytest.approx([step / 30 for step in range(1, 61)])

@@ -162,3 +162,49 @@ def test_abandoned_points_keep_the_epochs_that_they_had_then(tmp_path):
             log.add("epoch", 1 + step // 24, step)
     left = {one.split: at(one) for one in only(tmp_path).abandoned if one.metric == "loss"}
     assert left == {"train": pytest.approx([step / 12 for step in range(25, 37)]), "dev": [3]}
+
+
+def test_a_loop_may_roll_back_within_an_epoch_in_one_file(tmp_path):
+    log = Log(tmp_path)
+    for step in (*range(1, 131), *range(112, 186)):
+        log.add("train/loss", 2 / (1 + step / 40), step)
+        if step % 37 == 0:
+            log.add("val/loss", 1, step // 37)
+    training = only(tmp_path)
+    assert training.abandoned_points == 19
+    assert at(stream(training, per="batch"), "step") == list(range(1, 186))
+
+
+def test_a_resume_may_evaluate_at_step_0_and_then_go_on(tmp_path):
+    log = Log(tmp_path)
+    for steps in (range(1, 112), range(112, 223)):
+        log.add("val/loss", 0, 0)
+        for step in steps:
+            log.add("train/loss", 2 / (1 + step / 40), step)
+            if step % 37 == 0:
+                log.add("val/loss", step, step)
+        log = log.next_process()
+    values = stream(only(tmp_path), "val")
+    logged = values.value > 0
+    assert values.positions("step")[logged].tolist() == list(range(37, 223, 37))
+    assert not values.estimated("step")[logged].any()
+
+
+def shortened(directory, first):
+    """Two epochs of `first` steps, and then 20 of 47 with a larger batch."""
+    log, step = Log(directory), 0
+    for length in (first, first, *[47] * 20):
+        for _ in range(length):
+            log.add("batch_loss", 1, step := step + 1)
+        log.add("epoch_loss", 1, step)
+    return only(directory)
+
+
+def test_epochs_count_from_1_though_a_larger_batch_shortens_the_later_ones(tmp_path):
+    assert at(stream(shortened(tmp_path / "a", 60))) == list(range(1, 23))
+    values = next(one for one in shortened(tmp_path / "b", 93).streams if len(one) == 22)
+    assert at(values) in (None, list(range(1, 23)))  # a first epoch that long may be two
+
+
+def test_epochs_of_just_twice_the_length_may_be_two_with_a_value_missing(tmp_path):
+    assert shortened(tmp_path, 94).timeline.source == "assumed"

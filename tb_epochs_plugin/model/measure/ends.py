@@ -31,7 +31,7 @@ class Ends:
     beyond: Literal["open", "within", "steady"] = "open"
     ticks_are_epochs: bool = False  # and not updates
     exact: Array | None = None  # where that differs from `low == high`
-    oddity: str = ""  # what keeps a scalar from being believed outright
+    oddity: str = ""  # what keeps it from being believed outright
 
     @property
     def lengths(self) -> tuple[float, float] | None:

@@ -92,20 +92,25 @@ def evaluations(log: Log) -> Iterator[Ends]:
         low, high = evaluated_at(counter)
         if len(low):
             named = label.rate == "epoch" and is_result(label.metric)
-            epoch = _counted(low, progress.origin)
-            yield Ends("each", epoch, low, high, counter, "name" if named else None)
+            epoch = _counted(low, progress.origin, fresh=progress.fresh)
+            ends = Ends("each", epoch, low, high, counter, "name" if named else None)
+            if epoch[-1] - (0 if progress.fresh else epoch[0] - 1) > len(epoch):
+                ends.oddity = "Some of its values are missing, or those epochs were longer."
+            yield ends
 
 
-def _counted(tick: Array, origin: float) -> Array:
+def _counted(tick: Array, origin: float, *, fresh: bool) -> Array:
     """Return the epoch of each evaluation. Some may be missing, as may the training's start."""
     if len(tick) == 1:
         return np.ones(1)
     rises = gaps(tick)
     least, epoch = rises.min(), np.arange(len(tick))
-    if not (rises % least).any() and rises.sum() <= 1.5 * least * len(rises):
+    is_even = not (rises % least).any() and rises.sum() <= 1.5 * least * len(rises)
+    if is_even:
         epoch = (tick - tick[0]) // least
     done = (tick[0] - origin) * epoch[-1] / (tick[-1] - tick[0])
-    return np.asarray(epoch + max(round(done), 1))
+    is_whole = is_even and abs(done - round(done)) * least <= 1
+    return np.asarray(epoch + (max(round(done), 1) if is_whole or not fresh else 1))
 
 
 def evaluated_at(counter: Counter) -> tuple[Array, Array]:

@@ -110,7 +110,9 @@ def _steps_before(seam: Seam, old: Chain | None, new: Series, lead_steps: int) -
     is_leads = not counts_epochs or seam.new.label.counts == "epochs"
     if lead_steps and is_leads and in_step(new, seam.new):
         return lead_steps
-    if old is None or new.first > old.first.points.step[0]:
+    # A script may evaluate at step 0 whenever it starts, and then go on where it was.
+    goes_on = old and len(new) > 1 and new.step[1] > old.track.points.step[-1] > new.first
+    if old is None or goes_on or new.first > old.first.points.step[0]:
         return old.track.steps_before if old else 0
     # It starts over too. Unless it was stuck, or the batches of one test, it goes on by itself.
     recent = old.tail(EARLY_POINTS)

@@ -183,7 +183,12 @@ def _start_between(series: Series, first: int, end: int, opening: int) -> int:
     fallen = first + np.flatnonzero((rises < 0) | is_repeated) + (first == 0)
     if len(fallen) and (opening < 2 or end - fallen[-1] >= opening / 2):
         return int(fallen[-1] if opening else end)
-    return max(end - opening, first)
+    start = max(end - opening, first)
+    if 0 < first < start < len(series) and opening > 2 and not series.label.held_out:
+        # Its epochs may be longer, or the earlier training was stopped in one. A pause tells.
+        waits = gaps(series.wall_time)
+        return first if waits[first - 1] >= waits[start - 1] else start
+    return start
 
 
 def _by_steps(process: list[Track]) -> list[list[Track]]:

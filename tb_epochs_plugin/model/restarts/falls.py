@@ -19,13 +19,18 @@ class Fall(NamedTuple):
     """What the log shows where the lead's step falls."""
 
     epoch: int  # by the other tags, it went back (-1) or on (1); 0 if they do not tell
+    partway: bool  # the step falls to a later one than its first
     routine: bool  # it falls as a batch's index does: evenly, and the loss stays where it was
     step_is_epoch: bool
 
 
 def went_back(fall: Fall) -> bool:
     """Tell whether the training itself went back, to a checkpoint or to its start."""
-    return fall.epoch < 0 or (fall.epoch == 0 and (fall.step_is_epoch or not fall.routine))
+    if fall.epoch < 0:
+        return True
+    if fall.partway:
+        return not fall.routine  # the step may be `epoch + batch`
+    return fall.epoch == 0 and (fall.step_is_epoch or not fall.routine)
 
 
 def new_starts(lead: Series, everything: Sequence[Series]) -> Array:
@@ -50,12 +55,12 @@ def _measured(lead: Series, drops: Array, everything: Sequence[Series]) -> list[
     keeps_returning = losses.count(False) * 2 > len(losses)
     found = []
     for index, drop in enumerate(drops):
-        if step[drop] >= lead.first + gap:
-            routine = is_even and len(drops) > 1  # the step may be `epoch + batch`
+        if partway := step[drop] >= lead.first + gap:
+            routine = is_even and len(drops) > 1
         else:
-            loss = goes_on(lead.value[:drop], lead.value[drop : edges[index + 2]])
-            routine = loss or (is_even and not keeps_returning)
-        found.append(Fall(moves[index], bool(routine), step_is_epoch))
+            routine = moves[index] or (is_even and not keeps_returning)
+            routine = routine or goes_on(lead.value[:drop], lead.value[drop : edges[index + 2]])
+        found.append(Fall(moves[index], partway, bool(routine), step_is_epoch))
     return found
 
 
