@@ -38,7 +38,8 @@ def new_starts(lead: Series, everything: Sequence[Series]) -> Array:
     step, drops = lead.step, lead.drops
     if lead.numbered or (len(drops) and out_of_order(step)):
         return drops[:0]
-    drops = drops[~is_stray(step, drops)]
+    has_just_begun = (drops == len(step) - 1) & (step[drops] <= 0)  # one point cannot tell what
+    drops = drops[~(is_stray(step, drops) | has_just_begun)]
     return np.asarray(drops[[went_back(fall) for fall in _measured(lead, drops, everything)]])
 
 
